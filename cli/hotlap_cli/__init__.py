@@ -1,0 +1,1 @@
+"""The `hotlap` command: thin commands, and the processes of a local race."""

@@ -1,0 +1,1 @@
+"""Drivers: networks, training, evaluation, and the service that puts one on a socket."""

@@ -1,0 +1,1 @@
+"""The race server: clock, seats, streaming and the HTTP API."""

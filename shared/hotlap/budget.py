@@ -1,0 +1,32 @@
+"""The latency budget, and the rhythm of turns that follows from it."""
+
+from dataclasses import dataclass
+
+from hotlap.errors import HotlapError
+from hotlap.setting import TICK_RATE
+
+MIN_BUDGET_MS = 1.0
+MAX_BUDGET_MS = 1000.0
+
+
+@dataclass(frozen=True, slots=True)
+class Budget:
+    ms: float = 10.0
+
+    def __post_init__(self) -> None:
+        if not MIN_BUDGET_MS <= self.ms <= MAX_BUDGET_MS:
+            raise HotlapError(
+                f"a budget must be {MIN_BUDGET_MS:g} to {MAX_BUDGET_MS:g} ms, not {self.ms:g}"
+            )
+
+    @property
+    def microseconds(self) -> int:
+        return round(self.ms * 1000)
+
+    @property
+    def turn_ticks(self) -> int:
+        """Ticks from one turn to the next. Whole numbers keep 50 ms at exactly 3."""
+        return -(-TICK_RATE * self.microseconds // 10**6)
+
+
+DEFAULT_BUDGET = Budget()

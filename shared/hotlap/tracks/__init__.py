@@ -1,0 +1,1 @@
+"""Tracks: closed corridors, read from files, generated from seeds or shipped."""

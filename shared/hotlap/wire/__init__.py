@@ -1,0 +1,1 @@
+"""What travels over sockets, and the clients that speak it."""

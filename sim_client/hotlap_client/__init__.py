@@ -1,0 +1,1 @@
+"""The clients: a pygame window, and the browser page in `web/`."""
