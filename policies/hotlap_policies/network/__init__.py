@@ -1,0 +1,1 @@
+"""Neural networks in NumPy: backpropagation, Adam, and the model file that drives a car."""
