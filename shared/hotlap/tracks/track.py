@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-import numpy as np
-
 from hotlap.arrays import Doubles
+from hotlap.tracks.geometry import lengths, stations_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,20 +27,13 @@ class Track:
 
     @cached_property
     def widths(self) -> Doubles:
-        return _lengths(self.left - self.right)
+        return lengths(self.left - self.right)
 
     @cached_property
     def stations(self) -> Doubles:
         """Distance along the centre line to each gate, and last to gate 0 again."""
-        steps = _lengths(np.roll(self.centre, -1, axis=0) - self.centre)
-        return np.concatenate([[0.0], np.cumsum(steps)])
+        return stations_of(self.centre)
 
     @property
     def length_m(self) -> float:
         return float(self.stations[-1])
-
-
-def _lengths(vectors: Doubles) -> Doubles:
-    # Not hypot: its last bit differs between maths libraries, and replays must not.
-    x, y = vectors.T
-    return np.asarray(np.sqrt(x * x + y * y))

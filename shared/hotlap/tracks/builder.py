@@ -1,0 +1,123 @@
+"""Builds a valid track from a centre line with widths, or from two walls."""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hotlap.arrays import Doubles, Ints
+from hotlap.errors import HotlapError
+from hotlap.tracks.folds import unfold
+from hotlap.tracks.geometry import cross, interpolate, lengths, stations_of, steps, turns
+from hotlap.tracks.track import Track
+from hotlap.tracks.validation import (
+    MAX_GATES,
+    TrackError,
+    refuse_where,
+    require_coordinates,
+    validate_track,
+)
+
+__all__ = ["build_track", "build_track_from_walls", "validate_track"]
+
+MIN_SPACING_M = 0.5  # closer points add cells for rays to cross, and no shape that a car can feel
+# A gate stands square to the chord that spans this share of the width on either side of it, so
+# that jitter in close points does not swing it about.
+CHORD_WIDTHS = 0.25
+SHARP_TURN = math.radians(30)  # at one point; more is rounded off with extra gates
+REVERSAL = math.radians(160)
+
+
+def build_track(
+    name: str, centre: ArrayLike, width_left: ArrayLike, width_right: ArrayLike
+) -> Track:
+    """The track round a closed line (n, 2). Each width is from the line: one number, or n."""
+    line = _points(name, centre)
+    try:
+        sides = np.column_stack([np.broadcast_to(w, len(line)) for w in (width_left, width_right)])
+    except ValueError as error:
+        raise HotlapError(f"{name}: give one width, or one for each point") from error
+    require_coordinates(name, sides)
+    refuse_where(sides < 0, name, "a width is negative")
+    width = float(np.median(sides.sum(axis=1)))
+    kept = _loop_points(name, line, width)
+    line, sides = line[kept], sides[kept]
+
+    stations = stations_of(line)
+    chord = min(max(CHORD_WIDTHS * width, MIN_SPACING_M), stations[-1] / 8)
+    at = _gate_stations(line, stations, chord)
+    middle, sides = interpolate(line, stations, at), interpolate(sides, stations, at)
+    tangents = interpolate(line, stations, at + chord) - interpolate(line, stations, at - chord)
+    leftward = tangents[:, ::-1] * [-1, 1] / np.maximum(lengths(tangents), 1e-12)[:, None]
+    sources = kept[np.searchsorted(stations[:-1], at, side="right") - 1]
+    return _finish(
+        name, middle + sides[:, :1] * leftward, middle - sides[:, 1:] * leftward, sources
+    )
+
+
+def build_track_from_walls(name: str, left: ArrayLike, right: ArrayLike) -> Track:
+    """The track between two closed walls, driven in the order of their points.
+
+    Which wall is on the left follows from that order, so they may be given either way round.
+    """
+    one, other = _points(name, left), _points(name, right)
+    kept = _loop_points(name, (one + other) / 2, float(np.median(lengths(one - other))))
+    one, other = one[kept], other[kept]
+    if cross(other - one, steps(one + other)).sum() < 0:
+        one, other = other, one
+    return _finish(name, one, other, kept)
+
+
+def _points(name: str, given: ArrayLike) -> Doubles:
+    points = np.asarray(given, dtype=np.float64)
+    if points.ndim != 2 or points.shape[1] != 2:
+        raise HotlapError(f"{name}: points must have the shape (n, 2), not {points.shape}")
+    if not 3 <= len(points) <= MAX_GATES:
+        raise HotlapError(f"{name}: a track has 3 to {MAX_GATES:,} points, not {len(points):,}")
+    require_coordinates(name, points)
+    return points
+
+
+def _loop_points(name: str, line: Doubles, width: float) -> Ints:
+    """Which points to build on: all but repeats. Refuses a line that is no loop."""
+    *strides, gap = lengths(steps(line))
+    # Some files give a straight as one long step, and that step may be the one that closes.
+    if gap > max(2 * width, 1.5 * max(strides)):
+        reason = f"not a loop: the line ends {gap:,.0f} m from where it starts"
+        raise TrackError(name, len(line) - 1, reason)
+    points = line.tolist()
+    kept = [0]
+    for index, point in enumerate(points):
+        if math.dist(point, points[kept[-1]]) >= MIN_SPACING_M:
+            kept.append(index)
+    while kept[1:] and math.dist(points[kept[-1]], points[0]) < MIN_SPACING_M:
+        kept.pop()
+    if len(kept) < 3:
+        raise HotlapError(f"{name}: not a loop: under 3 points are {MIN_SPACING_M} m apart")
+    reversals = np.abs(turns(line[kept])) > REVERSAL
+    if reversals.any():
+        reason = "the line doubles back on itself; is a point out of place or out of order?"
+        raise TrackError(name, kept[reversals.argmax()], reason)
+    return np.array(kept)
+
+
+def _gate_stations(line: Doubles, stations: Doubles, chord: float) -> Doubles:
+    """A gate at every point, and more round sharp corners where no point is near."""
+    corners = stations[:-1][np.abs(turns(line)) > SHARP_TURN]
+    extra = (corners[:, None] + chord * np.array([-1, -0.5, 0.5, 1])).ravel() % stations[-1]
+    extra = np.sort(extra)
+    after = np.searchsorted(stations, extra).clip(1, len(line))
+    room = np.minimum(stations[after] - extra, extra - stations[after - 1])
+    apart = np.minimum(room, np.diff(extra, prepend=-np.inf)) > chord / 4
+    return np.sort(np.concatenate([stations[:-1], extra[apart]]))
+
+
+def _finish(name: str, left: Doubles, right: Doubles, sources: Ints) -> Track:
+    """Mends and checks the walls. `sources` holds the caller's point behind each gate."""
+    left, right, gates = unfold(left, right)
+    track = Track(name, left, right)
+    try:
+        validate_track(track)
+    except TrackError as error:
+        raise TrackError(name, int(sources[gates[error.index]]), error.reason) from error
+    return track
