@@ -1,0 +1,40 @@
+"""Turns the DRIVER that a user types into a driver."""
+
+from pathlib import Path
+
+from hotlap.errors import HotlapError
+from hotlap.policy import Driver
+from hotlap.setting import DEFAULT_SETTING, Setting
+from hotlap_policies.rules import rules_driver
+from hotlap_policies.user_code import user_driver
+
+PRETRAINED = Path(__file__).parent / "pretrained"
+SHIPPED_MODELS = ("mlp", "td3")
+CHOICES = "rules, keyboard, mlp, td3, a model file, file.py:function, file.py:Class or ws://..."
+
+
+def load_driver(spec: str, setting: Setting = DEFAULT_SETTING) -> Driver:
+    """Any DRIVER that runs in this process, checked against the setting."""
+    # Split from the right: a Windows path has a colon of its own.
+    file, _, attribute = spec.rpartition(":")
+    if spec == "rules":
+        return rules_driver(setting)
+    if spec in SHIPPED_MODELS:
+        return model_driver(PRETRAINED / f"{spec}.npz", setting)
+    if file.endswith(".py"):
+        return user_driver(Path(file).expanduser(), attribute)
+    if spec.endswith(".py"):
+        raise HotlapError(f"name the function or class too, as in {spec}:act")
+    if spec.endswith(".npz") or Path(spec).is_file():
+        return model_driver(Path(spec).expanduser(), setting)
+    raise HotlapError(f"unknown driver '{spec}'; use {CHOICES}")
+
+
+def model_driver(path: Path, setting: Setting) -> Driver:
+    from hotlap_policies.network.model import load_model  # Numba is slow to import
+
+    model = load_model(path)
+    if model.setting is None:
+        raise HotlapError(f"{path} was trained for another environment, and cannot race")
+    setting.require(model.setting, str(path) if path.parent != PRETRAINED else path.stem)
+    return Driver(path.stem, lambda: model.act, True, model.setting, model.sha256)

@@ -1,0 +1,181 @@
+"""How well a driver drives: one lap from each of many standing starts, all in one simulator."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from pydantic import BaseModel
+
+from hotlap.arrays import Doubles, Floats
+from hotlap.budget import DEFAULT_BUDGET, Budget
+from hotlap.controls import Controls
+from hotlap.errors import HotlapError
+from hotlap.physics.simulator import Simulator
+from hotlap.physics.starts import MAX_SEED, seeded_start
+from hotlap.policy import Crew, Driver, usable
+from hotlap.race_plan import SLOWEST_MPS, SPARE_S
+from hotlap.scoring import crossing_s
+from hotlap.setting import DEFAULT_SETTING, STEERING, TICK_RATE, Setting
+from hotlap.tracks.track import Track
+
+MAX_STARTS = 1000
+TRACE_TICKS = 6  # one point of the driven line in this many ticks
+_CHANGE_BINS = 1000
+
+
+@dataclass(frozen=True)
+class Trial:
+    """The conditions of an evaluation."""
+
+    starts: int = 10
+    seed: int = 0
+    budget: Budget = DEFAULT_BUDGET
+    miss_rate: float = 0.0  # share of answers that are thrown away, at random
+    setting: Setting = DEFAULT_SETTING
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.starts <= MAX_STARTS:
+            raise HotlapError(f"starts must be 1 to {MAX_STARTS}, not {self.starts}")
+        if not 0 <= self.seed <= MAX_SEED:
+            raise HotlapError(f"a seed must be 0 to {MAX_SEED}, not {self.seed}")
+        if not 0 <= self.miss_rate < 1:
+            raise HotlapError(f"a miss rate must be from 0 to below 1, not {self.miss_rate:g}")
+
+    def start_seeds(self) -> list[int]:
+        """Never 0, the start line. `hotlap race --seed` with one of these repeats that start."""
+        return [(self.seed * self.starts + run) % MAX_SEED + 1 for run in range(self.starts)]
+
+
+@dataclass(frozen=True)
+class Runs:
+    """Each start on one track. A run ends with its lap, at its first crash, or out of time."""
+
+    track: Track
+    laps_s: Doubles  # (starts,), NaN where it did not finish
+    distances_m: Doubles
+    ticks: Doubles
+    lateral: Doubles  # mean offset from the middle, over the width
+    crashes: Doubles  # (crashed runs, 2): where
+    lines: list[Floats]  # per start, (points, 2)
+    steer_change_median: float  # absolute change of the applied steering in a tick
+    steer_change_mean: float
+
+
+class TrackReport(BaseModel):
+    name: str
+    starts: int
+    finished: int
+    lap_s: float | None  # median
+    best_lap_s: float | None
+    lap_spread_s: float | None  # standard deviation
+    lateral: float
+    steer_change_median: float
+    steer_change_mean: float
+    crashes_at: list[tuple[float, float]]
+
+
+def report(runs: Runs) -> TrackReport:
+    laps = runs.laps_s[~np.isnan(runs.laps_s)]
+    return TrackReport(
+        name=runs.track.name,
+        starts=len(runs.laps_s),
+        finished=len(laps),
+        lap_s=float(np.median(laps)) if len(laps) else None,
+        best_lap_s=laps.min() if len(laps) else None,
+        lap_spread_s=laps.std() if len(laps) else None,
+        lateral=np.average(runs.lateral, weights=runs.ticks),
+        steer_change_median=runs.steer_change_median,
+        steer_change_mean=runs.steer_change_mean,
+        crashes_at=runs.crashes.round(1).tolist(),
+    )
+
+
+def evaluate(driver: Driver, tracks: Sequence[Track], trial: Trial) -> list[Runs]:
+    """Drives under the hold and delay of a live race, with no clock."""
+    if driver.setting is not None:
+        trial.setting.require(driver.setting, driver.name)
+    count, turn_ticks = len(tracks) * trial.starts, trial.budget.turn_ticks
+    track_of = np.arange(count) // trial.starts
+    simulator = Simulator(tracks, count, trial.setting)
+    for car, seed in enumerate(trial.start_seeds() * len(tracks)):
+        simulator.place(car, seeded_start(tracks[track_of[car]], seed), track_of[car])
+    crew, controls = Crew(driver, count), Controls([turn_ticks] * count)
+    log = _Log(simulator, track_of)
+    rng = np.random.default_rng(trial.seed)
+
+    tick = 0
+    while len(cars := log.running):
+        if tick % turn_ticks == 0:
+            plans, good = usable(crew.plans(cars, simulator.states[cars], turn_ticks))
+            if trial.miss_rate:
+                good &= rng.random(len(cars)) >= trial.miss_rate
+            controls.answer(cars[good], tick, plans[good])
+        simulator.step(controls.actions(tick))
+        log.note(tick)
+        tick += 1
+    return [log.runs(index) for index in range(len(tracks))]
+
+
+class _Log:
+    """Watches the cars of an evaluation, and ends their runs."""
+
+    def __init__(self, simulator: Simulator, track_of: np.ndarray) -> None:
+        count = len(track_of)
+        self.running = np.arange(count)
+        self._simulator, self._track_of = simulator, track_of
+        self._lap_m = np.array([track.length_m for track in simulator.tracks])[track_of]
+        self._limit_ticks = (SPARE_S + self._lap_m / SLOWEST_MPS) * TICK_RATE
+        self._laps_s = np.full(count, np.nan)
+        self._ticks, self._lateral, self._progress, self._steering, self._changes = np.zeros(
+            (5, count)
+        )
+        self._histogram = np.zeros((count, _CHANGE_BINS + 1), np.int32)
+        self._ends = np.zeros((count, 2))
+        self._crashed = np.zeros(count, bool)
+        self._trace = [self._positions()]
+
+    def note(self, tick: int) -> None:
+        cars, now = self.running, self._simulator.cars
+        steering = self._simulator.states[cars, STEERING]
+        change = np.abs(steering - self._steering[cars])
+        self._steering[cars] = steering
+        self._changes[cars] += change
+        self._histogram[cars, np.rint(np.minimum(change, 1) * _CHANGE_BINS).astype(int)] += 1
+        self._lateral[cars] += np.abs(now["lateral"][cars])
+        if (tick + 1) % TRACE_TICKS == 0:
+            self._trace.append(self._positions())
+
+        progress, crashed = now["progress"][cars], now["crashes"][cars] > 0
+        lapped = progress >= self._lap_m[cars]
+        # A car that had to be put back on the track has not driven the lap by itself.
+        ended = lapped | crashed | (now["rescues"][cars] > 0) | (tick >= self._limit_ticks[cars])
+        if ended.any():
+            for car in cars[lapped & ~crashed]:
+                before, after = self._progress[car], now["progress"][car]
+                self._laps_s[car] = crossing_s(tick, before, after, self._lap_m[car])
+            self._crashed[cars[crashed]] = True
+            self._ends[cars[ended]] = self._positions()[cars[ended]]
+            self._ticks[cars[ended]] = tick + 1
+            self.running = cars[~ended]
+        self._progress[cars] = progress
+
+    def runs(self, track: int) -> Runs:
+        cars = np.flatnonzero(self._track_of == track)
+        ticks = self._ticks[cars]
+        trace = np.stack([points[cars] for points in self._trace], axis=1)
+        below = self._histogram[cars].sum(axis=0).cumsum()
+        return Runs(
+            self._simulator.tracks[track],
+            self._laps_s[cars],
+            np.minimum(self._progress[cars], self._lap_m[cars]),
+            ticks,
+            self._lateral[cars] / ticks,
+            self._ends[cars[self._crashed[cars]]],
+            [line[: int(end) // TRACE_TICKS + 1] for line, end in zip(trace, ticks, strict=True)],
+            float(np.searchsorted(below, below[-1] / 2) / _CHANGE_BINS),
+            float(self._changes[cars].sum() / ticks.sum()),
+        )
+
+    def _positions(self) -> Floats:
+        cars = self._simulator.cars
+        return np.stack([cars["x"], cars["y"]], axis=1, dtype=np.float32)

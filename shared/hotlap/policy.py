@@ -1,0 +1,92 @@
+"""What a driver is to the rest of Hotlap, wherever its code comes from."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from hotlap.arrays import Bools, Floats
+from hotlap.errors import HotlapError
+from hotlap.setting import Setting
+
+# Takes states (cars, state size) and the ticks that a turn lasts. Returns one action per car
+# (cars, 2), or a plan for successive ticks (cars, rows, 2).
+Policy: TypeAlias = Callable[[Floats, int], ArrayLike]
+
+_LOWEST = np.array([-1, 0], np.float32)
+_HIGHEST = np.float32(1)
+
+
+@dataclass(frozen=True)
+class Driver:
+    name: str
+    # Makes the policy for one race. Unless `batch`, each car gets its own, and one-row states.
+    start: Callable[[], Policy]
+    batch: bool = False  # keeps no state, so one call may answer for many cars
+    setting: Setting | None = None  # the setting it was made for, if it says
+    model_sha256: str | None = None
+
+
+class PolicyError(HotlapError):
+    """A policy raised, or answered with something that is no action."""
+
+
+def as_numbers(actions: object) -> NDArray[Any]:
+    try:
+        array = np.asarray(actions)
+    except (ValueError, TypeError, RuntimeError) as error:
+        raise PolicyError(f"the actions are not an array of numbers: {error}") from error
+    if array.dtype.kind not in "iuf":
+        raise PolicyError(f"the actions are not numbers: {actions!r:.60}")
+    return array
+
+
+def as_plan(actions: object) -> NDArray[Any]:
+    """One car's answer as (rows, 2)."""
+    array = as_numbers(actions)
+    if array.ndim not in (1, 2) or array.shape[-1] != 2 or array.size == 0:
+        raise PolicyError(f"the actions have shape {array.shape}, not (2,) or (rows, 2)")
+    return array.reshape(-1, 2)
+
+
+def as_plans(actions: object, cars: int) -> NDArray[Any]:
+    """The answer for a batch as (cars, rows, 2)."""
+    array = as_numbers(actions)
+    if array.ndim not in (2, 3) or len(array) != cars or array.shape[-1] != 2 or array.size == 0:
+        raise PolicyError(f"the actions have shape {array.shape}, not ({cars}, rows, 2)")
+    return array.reshape(cars, -1, 2)
+
+
+def usable(plans: NDArray[Any]) -> tuple[Floats, Bools]:
+    """Plans (cars, rows, 2) clipped to their range, and which cars' plans are finite."""
+    clipped = np.minimum(np.maximum(plans, _LOWEST), _HIGHEST)
+    return np.ascontiguousarray(clipped, np.float32), np.isfinite(plans).all(axis=(1, 2))
+
+
+class Crew:
+    """One driver at the wheel of several cars, in this process."""
+
+    def __init__(self, driver: Driver, cars: int) -> None:
+        self._batch = driver.batch
+        self._policies = [driver.start() for _ in range(1 if driver.batch else cars)]
+
+    def plans(self, cars: NDArray[np.int64], states: Floats, turn_ticks: int) -> NDArray[Any]:
+        """Asks for the cars with these numbers, whose states are given. Returns (cars, rows, 2)."""
+        if self._batch:
+            return as_plans(self._policies[0](states, turn_ticks), len(cars))
+        return stack_plans(
+            [
+                as_plans(self._policies[car](states[row : row + 1], turn_ticks), 1)[0]
+                for row, car in enumerate(cars)
+            ]
+        )
+
+
+def stack_plans(plans: list[NDArray[Any]]) -> NDArray[Any]:
+    """Plans of any lengths as one array; a short plan holds its last row."""
+    stacked = np.empty((len(plans), max(map(len, plans)), 2))
+    for rows, plan in zip(stacked, plans, strict=True):
+        rows[: len(plan)], rows[len(plan) :] = plan, plan[-1]
+    return stacked

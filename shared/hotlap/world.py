@@ -1,0 +1,72 @@
+"""A race as a pure function of its applied actions: physics, scores and the running hash."""
+
+import hashlib
+import struct
+from collections.abc import Sequence
+
+import numpy as np
+
+from hotlap.arrays import Doubles, Floats
+from hotlap.physics.simulator import Simulator
+from hotlap.physics.starts import Start
+from hotlap.race_plan import RacePlan
+from hotlap.scoring import Score
+
+
+class World:
+    """`starts` and `rays` come from the plan, unless a replay gives the ones that it stored."""
+
+    def __init__(
+        self, plan: RacePlan, starts: Sequence[Start] | None = None, rays: Doubles | None = None
+    ) -> None:
+        count = len(plan.entries)
+        self.plan, self.tick = plan, 0
+        self.starts = list(starts or plan.starts())
+        self.simulator = Simulator(
+            [plan.track], count, plan.setting, heat_size=count if plan.contact else 1, rays=rays
+        )
+        for car, start in enumerate(self.starts):
+            self.simulator.place(car, start)
+        self.states = self.simulator.states
+        self.scores = [Score(distance_m=0.0 - start.behind_m) for start in self.starts]
+        self.running = list(range(count))
+        self._lap_m = plan.track.length_m
+        self._columns = [self.simulator.cars[name] for name in ("progress", "crashes", "contacts")]
+
+        figures = [plan.setting.sensors.ray_range_m, *plan.setting.car.model_dump().values()]
+        fixed = (figures, self.simulator.rays, plan.track.left, plan.track.right, self.starts)
+        self._hash = hashlib.sha256(struct.pack("<?", plan.contact))
+        for numbers in fixed:
+            self._hash.update(np.asarray(numbers, "<f8").tobytes())
+        self._hash.update(self.states.data)
+
+    @property
+    def state_hash(self) -> str:
+        return self._hash.hexdigest()
+
+    @property
+    def check(self) -> int:
+        """The start of the hash so far. One per tick tells where two races part."""
+        return int.from_bytes(self._hash.digest()[:4], "little")
+
+    def retire(self, car: int) -> None:
+        if car in self.running:
+            self.scores[car].status = "retired"
+            self._withdraw(car)
+
+    def step(self, actions: Floats) -> None:
+        self.simulator.step(actions)
+        self._hash.update(actions.data)
+        self._hash.update(self.states.data)
+        progress, crashes, contacts = (column.tolist() for column in self._columns)
+        for car in self.running:
+            score = self.scores[car]
+            score.crashes, score.contacts = crashes[car], contacts[car]
+            score.advance(self.tick, progress[car], self._lap_m, self.plan.laps)
+            if score.status == "finished":
+                self._withdraw(car)
+        self.tick += 1
+
+    def _withdraw(self, car: int) -> None:
+        self.running = [other for other in self.running if other != car]
+        self.simulator.cars["solid"][car] = False
