@@ -1,6 +1,8 @@
 """Builds a valid track from a centre line with widths, or from two walls."""
 
+import contextlib
 import math
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,7 +10,8 @@ from numpy.typing import ArrayLike
 from hotlap.arrays import Doubles, Ints
 from hotlap.errors import HotlapError
 from hotlap.tracks.folds import unfold
-from hotlap.tracks.geometry import cross, interpolate, lengths, stations_of, steps, turns
+from hotlap.tracks.geometry import interpolate, lengths, stations_of, steps, turns
+from hotlap.tracks.pairing import pair_walls
 from hotlap.tracks.track import Track
 from hotlap.tracks.validation import (
     MAX_GATES,
@@ -18,7 +21,7 @@ from hotlap.tracks.validation import (
     validate_track,
 )
 
-__all__ = ["build_track", "build_track_from_walls", "validate_track"]
+__all__ = ["build_track", "build_track_from_walls", "median_width", "validate_track"]
 
 MIN_SPACING_M = 0.5  # closer points add cells for rays to cross, and no shape that a car can feel
 # A gate stands square to the chord that spans this share of the width on either side of it, so
@@ -26,6 +29,10 @@ MIN_SPACING_M = 0.5  # closer points add cells for rays to cross, and no shape t
 CHORD_WIDTHS = 0.25
 SHARP_TURN = math.radians(30)  # at one point; more is rounded off with extra gates
 REVERSAL = math.radians(160)
+# A line is open if its ends are further apart than both this share of its length and this many
+# of its longest steps.
+OPEN_SHARE = 0.02
+OPEN_STRIDES = 1.5
 
 
 def build_track(
@@ -39,8 +46,9 @@ def build_track(
         raise HotlapError(f"{name}: give one width, or one for each point") from error
     require_coordinates(name, sides)
     refuse_where(sides < 0, name, "a width is negative")
+    _require_loop(name, line)
     width = float(np.median(sides.sum(axis=1)))
-    kept = _loop_points(name, line, width)
+    kept = _without_repeats(name, line)
     line, sides = line[kept], sides[kept]
 
     stations = stations_of(line)
@@ -55,17 +63,34 @@ def build_track(
     )
 
 
-def build_track_from_walls(name: str, left: ArrayLike, right: ArrayLike) -> Track:
-    """The track between two closed walls, driven in the order of their points.
+def build_track_from_walls(
+    name: str, left: ArrayLike, right: ArrayLike, width: float | None = None
+) -> Track:
+    """The track between two closed walls, or a road of `width` along the middle of them.
 
-    Which wall is on the left follows from that order, so they may be given either way round.
+    The first wall gives the start and the direction, and so may turn out to be the right one.
+    The walls need not agree in start, direction or number of points.
     """
-    one, other = _points(name, left), _points(name, right)
-    kept = _loop_points(name, (one + other) / 2, float(np.median(lengths(one - other))))
-    one, other = one[kept], other[kept]
-    if cross(other - one, steps(one + other)).sum() < 0:
-        one, other = other, one
-    return _finish(name, one, other, kept)
+    left, right, sources = _gates(name, left, right)
+    middle = (left + right) / 2
+    with _blaming(name, sources):
+        if width is not None:
+            return build_track(name, middle, width / 2, width / 2)
+        kept = _without_repeats(name, middle)
+    return _finish(name, left[kept], right[kept], sources[kept])
+
+
+def median_width(name: str, left: ArrayLike, right: ArrayLike) -> float:
+    """Of the road between two walls, at any scale."""
+    left, right, _ = _gates(name, left, right)
+    return float(np.median(lengths(left - right)))
+
+
+def _gates(name: str, left: ArrayLike, right: ArrayLike) -> tuple[Doubles, Doubles, Ints]:
+    walls = _points(name, left), _points(name, right)
+    for wall in walls:
+        _require_loop(name, wall)
+    return pair_walls(*walls)
 
 
 def _points(name: str, given: ArrayLike) -> Doubles:
@@ -78,13 +103,20 @@ def _points(name: str, given: ArrayLike) -> Doubles:
     return points
 
 
-def _loop_points(name: str, line: Doubles, width: float) -> Ints:
-    """Which points to build on: all but repeats. Refuses a line that is no loop."""
-    *strides, gap = lengths(steps(line))
-    # Some files give a straight as one long step, and that step may be the one that closes.
-    if gap > max(2 * width, 1.5 * max(strides)):
-        reason = f"not a loop: the line ends {gap:,.0f} m from where it starts"
+def _require_loop(name: str, line: Doubles) -> None:
+    spans = lengths(steps(line))
+    strides, gap = spans[:-1], spans[-1]
+    if not strides.any():
+        raise HotlapError(f"{name}: not a loop: all its points are the same")
+    # A file may give a straight as one long step, and that step may be the one that closes.
+    if gap > max(OPEN_SHARE * strides.sum(), OPEN_STRIDES * strides.max()):
+        share = gap / strides.sum()
+        reason = f"not a loop: the gap back to the first point is {share:.0%} of the line's length"
         raise TrackError(name, len(line) - 1, reason)
+
+
+def _without_repeats(name: str, line: Doubles) -> Ints:
+    """Which points to build on. Refuses a line that turns back on itself."""
     points = line.tolist()
     kept = [0]
     for index, point in enumerate(points):
@@ -93,7 +125,7 @@ def _loop_points(name: str, line: Doubles, width: float) -> Ints:
     while kept[1:] and math.dist(points[kept[-1]], points[0]) < MIN_SPACING_M:
         kept.pop()
     if len(kept) < 3:
-        raise HotlapError(f"{name}: not a loop: under 3 points are {MIN_SPACING_M} m apart")
+        raise HotlapError(f"{name}: the whole line is under a metre across; x and y must be metres")
     reversals = np.abs(turns(line[kept])) > REVERSAL
     if reversals.any():
         reason = "the line doubles back on itself; is a point out of place or out of order?"
@@ -116,8 +148,15 @@ def _finish(name: str, left: Doubles, right: Doubles, sources: Ints) -> Track:
     """Mends and checks the walls. `sources` holds the caller's point behind each gate."""
     left, right, gates = unfold(left, right)
     track = Track(name, left, right)
-    try:
+    with _blaming(name, sources[gates]):
         validate_track(track)
-    except TrackError as error:
-        raise TrackError(name, int(sources[gates[error.index]]), error.reason) from error
     return track
+
+
+@contextlib.contextmanager
+def _blaming(name: str, sources: Ints) -> Iterator[None]:
+    """Moves a fault from the place where it is found to the caller's point behind that."""
+    try:
+        yield
+    except TrackError as error:
+        raise TrackError(name, int(sources[error.index]), error.reason) from error

@@ -1,31 +1,80 @@
 """Turns what a user calls a track into one: a shipped name, `random:SEED`, a file or a folder."""
 
+import dataclasses
+import os.path
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
 
 from hotlap.errors import HotlapError
-from hotlap.tracks.builder import build_track
+from hotlap.tracks.builder import build_track_from_walls
+from hotlap.tracks.files import read_track
 from hotlap.tracks.generator import generate_track
+from hotlap.tracks.options import AS_IS, TrackOptions
 from hotlap.tracks.track import Track
 
 SHIPPED = ("oval", "meadow", "chicane", "hairpins", "eight")  # easiest first
 SHIPPED_FOLDER = Path(__file__).parent / "shipped"
+SUFFIXES = (".csv", ".tsv", ".npy")  # of the files in a folder that are taken for tracks
 
 
-def load_track(spec: str) -> Track:
-    if spec.startswith("random:") and spec[7:].isdecimal():
-        return generate_track(int(spec[7:]))
-    path = SHIPPED_FOLDER / f"{spec}.csv" if spec in SHIPPED else Path(spec)
-    if not path.is_file():
+def load_track(spec: str, options: TrackOptions = AS_IS) -> Track:
+    """A shipped track, `random:SEED`, or a file."""
+    if spec in SHIPPED:
+        track = read_track(SHIPPED_FOLDER / f"{spec}.csv", options)
+    elif seed := re.fullmatch(r"random:([0-9]{1,40})", spec):
+        track = _resized(generate_track(int(seed[1])), options)
+    # Path.is_file would raise for a name that is too long, or in a folder that is closed to us.
+    elif os.path.isfile(spec):  # noqa: PTH113
+        track = read_track(Path(spec), options)
+    elif os.path.isdir(spec):  # noqa: PTH112
+        raise HotlapError(f"{spec} is a folder; name one track file in it")
+    else:
         raise HotlapError(
-            f"unknown track {spec!r}: use {', '.join(SHIPPED)}, random:SEED or a file"
+            f"unknown track {spec!r}: use {', '.join(SHIPPED)}, random:SEED (0 or more), "
+            "or a file that exists"
         )
-    table = np.loadtxt(path, delimiter=",")
-    return build_track(path.stem, table[:, :2], table[:, 3], table[:, 2])
+    if options.reverse:
+        track = _reversed(track)
+    return _mirrored(track) if options.mirror else track
 
 
-def load_tracks(specs: Iterable[str]) -> list[Track]:
-    folders = (sorted(Path(s).glob("*.csv")) if Path(s).is_dir() else [s] for s in specs)
-    return [load_track(str(spec)) for folder in folders for spec in folder]
+def load_tracks(specs: Iterable[str], options: TrackOptions = AS_IS) -> list[Track]:
+    """As `load_track` for each, where a folder stands for the track files in it."""
+    return [load_track(spec, options) for spec in expand_folders(specs)]
+
+
+def expand_folders(specs: Iterable[str]) -> list[str]:
+    expanded = []
+    for spec in specs:
+        if spec in SHIPPED or not os.path.isdir(spec):  # noqa: PTH112
+            expanded.append(spec)
+            continue
+        paths = sorted(Path(spec).glob("[!.]*"))
+        files = [str(path) for path in paths if path.suffix.lower() in SUFFIXES]
+        if not files:
+            raise HotlapError(f"{spec}: no track files ({', '.join(SUFFIXES)}) in this folder")
+        expanded += files
+    return expanded
+
+
+def _resized(track: Track, options: TrackOptions) -> Track:
+    if options.scale is None and options.width is None:
+        return track
+    scale = options.scale or 1.0
+    track = build_track_from_walls(
+        track.name, track.left * scale, track.right * scale, options.width
+    )
+    return dataclasses.replace(track, scale=scale)
+
+
+def _reversed(track: Track) -> Track:
+    order = -np.arange(len(track.left))  # the start line stays first
+    return Track(f"{track.name}-reversed", track.right[order], track.left[order], track.scale)
+
+
+def _mirrored(track: Track) -> Track:
+    flip = np.array([-1.0, 1.0])
+    return Track(f"{track.name}-mirrored", track.right * flip, track.left * flip, track.scale)

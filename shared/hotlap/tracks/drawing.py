@@ -28,6 +28,7 @@ def draw_track(axes: "Axes", track: Track) -> None:
         axes.add_collection(PolyCollection([outline], color=ROAD, linewidths=0.4, zorder=0.5))
         walls = LineCollection([left, right], colors=WALL, linewidths=0.9, zorder=0.5)
         walls.set_capstyle("round")
+        walls.set_snap(False)  # or a level straight is drawn with steps in it
         axes.add_collection(walls)
     axes.plot(*np.stack([track.left[0], track.right[0]]).T, color=START, linewidth=2, zorder=0.6)
 
