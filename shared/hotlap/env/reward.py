@@ -1,0 +1,97 @@
+"""The reward: a weighted sum of named terms, or the user's function of them."""
+
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hotlap.arrays import Bools, Doubles, Floats
+from hotlap.compiled import compiled
+from hotlap.physics.layout import Records
+from hotlap.toml_file import Strict
+
+WALL_MARGIN_M = 1.0  # between the car's edge and a wall; any closer counts towards `wall`
+
+
+class Weights(Strict):
+    """What one unit of each term is worth."""
+
+    progress: float = 0.1  # metres gained along the centre line
+    crash: float = -10.0  # 1 in the step that touches a wall
+    time: float = 0.0  # seconds
+    steering: float = 0.0  # square of the change in applied steering
+    offset: float = 0.0  # seconds x square of the offset from the middle over the width
+    wall: float = 0.0  # seconds x square of the share of the margin that the car has used
+    contact: float = 0.0  # bumps with other cars
+
+
+TERMS = tuple(Weights.model_fields)
+
+
+class Step(NamedTuple):
+    """What a reward function sees. Each array has a row per environment, even if there is one."""
+
+    state: Floats
+    action: Floats
+    next_state: Floats
+    progress: Doubles
+    crash: Doubles
+    time: Doubles
+    steering: Doubles
+    offset: Doubles
+    wall: Doubles
+    contact: Doubles
+
+
+RewardFunction: TypeAlias = Callable[[Step], ArrayLike]
+
+# What is remembered of each episode from one step to the next.
+PROGRESS, STEERING, CONTACTS, TICKS = range(4)
+MEMORY_SIZE = 4
+
+
+@compiled
+def score(
+    cars: Records,
+    states: Floats,
+    figures: Doubles,
+    weights: Doubles,
+    memory: Doubles,
+    scores: Doubles,
+    ends: Bools,
+) -> None:
+    """Judges a step of each episode, whose own car is the first of its heat.
+
+    Fills `scores` with a row per weighted term and then their sum, and `ends` with a row each for
+    terminated and truncated. `figures` holds the step's ticks and seconds, the time limit in
+    ticks, the rays' range and the car's radius.
+    """
+    ticks, seconds, limit, ray_range, radius = figures
+    heat_size = len(cars) // len(memory)
+    for index in range(len(memory)):
+        car, before = cars[index * heat_size], memory[index]
+        nearest = np.float32(1)
+        for ray in range(states.shape[1] - 2):
+            nearest = min(nearest, states[index * heat_size, ray])
+        intrusion = min(max(1 - (nearest * ray_range - radius) / WALL_MARGIN_M, 0.0), 1.0)
+        crashed = car.crashes > 0
+        terms = (
+            car.progress - before[PROGRESS],
+            1.0 if crashed else 0.0,
+            seconds,
+            (car.steering - before[STEERING]) ** 2,
+            seconds * car.lateral**2,
+            seconds * intrusion**2,
+            car.contacts - before[CONTACTS],
+        )
+        total = 0.0
+        for term in range(len(terms)):
+            scores[term, index] = weights[term] * terms[term]
+            total += scores[term, index]
+        scores[len(terms), index] = total
+        before[PROGRESS], before[STEERING] = car.progress, car.steering
+        before[CONTACTS] = car.contacts
+        before[TICKS] += ticks
+        ends[0, index] = crashed
+        ends[1, index] = before[TICKS] >= limit and not crashed
