@@ -5,6 +5,7 @@ from pathlib import Path
 from hotlap.errors import HotlapError
 from hotlap.policy import Driver
 from hotlap.setting import DEFAULT_SETTING, Setting
+from hotlap_policies.remote import remote_driver
 from hotlap_policies.rules import rules_driver
 from hotlap_policies.user_code import user_driver
 
@@ -21,6 +22,8 @@ def load_driver(spec: str, setting: Setting = DEFAULT_SETTING) -> Driver:
         return rules_driver(setting)
     if spec in SHIPPED_MODELS:
         return model_driver(PRETRAINED / f"{spec}.npz", setting)
+    if spec.startswith(("ws://", "wss://")):
+        return _checked(remote_driver(spec), setting)
     if file.endswith(".py"):
         return user_driver(Path(file).expanduser(), attribute)
     if spec.endswith(".py"):
@@ -36,5 +39,11 @@ def model_driver(path: Path, setting: Setting) -> Driver:
     model = load_model(path)
     if model.setting is None:
         raise HotlapError(f"{path} was trained for another environment, and cannot race")
-    setting.require(model.setting, str(path) if path.parent != PRETRAINED else path.stem)
-    return Driver(path.stem, lambda: model.act, True, model.setting, model.sha256)
+    return _checked(
+        Driver(path.stem, lambda: model.act, True, model.setting, model.sha256), setting
+    )
+
+
+def _checked(driver: Driver, setting: Setting) -> Driver:
+    driver.require(setting)
+    return driver

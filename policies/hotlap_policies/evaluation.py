@@ -92,8 +92,7 @@ def report(runs: Runs) -> TrackReport:
 
 def evaluate(driver: Driver, tracks: Sequence[Track], trial: Trial) -> list[Runs]:
     """Drives under the hold and delay of a live race, with no clock."""
-    if driver.setting is not None:
-        trial.setting.require(driver.setting, driver.name)
+    driver.require(trial.setting)
     count, turn_ticks = len(tracks) * trial.starts, trial.budget.turn_ticks
     track_of = np.arange(count) // trial.starts
     simulator = Simulator(tracks, count, trial.setting)

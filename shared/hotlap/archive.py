@@ -10,7 +10,7 @@ import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import IO, Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -85,9 +85,10 @@ class Archive:
             return np.asarray(array, dtype=dtype, order="C")
 
 
-def read_archive(path: Path) -> Archive:
+def read_archive(path: Path, content: IO[bytes] | None = None) -> Archive:
+    """Reads the file at `path`, or else `content`, which errors then call by that name."""
     try:
-        with zipfile.ZipFile(path) as file:
+        with zipfile.ZipFile(content or path) as file:
             if sum(member.file_size for member in file.infolist()) > MAX_UNPACKED_BYTES:
                 raise ValueError(f"it unpacks to more than {MAX_UNPACKED_BYTES // 2**20} MiB")
             arrays = {

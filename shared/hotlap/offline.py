@@ -16,8 +16,7 @@ _ONLY_CAR = np.array([0])
 def turns(race: Race, drivers: Sequence[Driver]) -> Iterator[None]:
     """Runs the race, pausing before each step: the states are then those that the step acts on."""
     for driver in drivers:
-        if driver.setting is not None:
-            race.plan.setting.require(driver.setting, driver.name)
+        driver.require(race.plan.setting)
     crews: dict[int, Crew] = {}
     turn_ticks = [entry.turn_ticks for entry in race.plan.entries]
     while not race.is_over:

@@ -28,18 +28,22 @@ class Driver:
     setting: Setting | None = None  # the setting it was made for, if it says
     model_sha256: str | None = None
 
+    def require(self, setting: Setting) -> None:
+        if self.setting is not None:
+            setting.require(self.setting, self.name)
+
 
 class PolicyError(HotlapError):
     """A policy raised, or answered with something that is no action."""
 
 
-def as_numbers(actions: object) -> NDArray[Any]:
+def as_numbers(value: object, subject: str = "the answer") -> NDArray[Any]:
     try:
-        array = np.asarray(actions)
+        array = np.asarray(value)
     except (ValueError, TypeError, RuntimeError) as error:
-        raise PolicyError(f"the actions are not an array of numbers: {error}") from error
+        raise PolicyError(f"{subject} is not an array of numbers: {error}") from error
     if array.dtype.kind not in "iuf":
-        raise PolicyError(f"the actions are not numbers: {actions!r:.60}")
+        raise PolicyError(f"{subject} is not numbers: {' '.join(repr(value).split()):.60}")
     return array
 
 

@@ -24,6 +24,8 @@ class Race:
         self.applied = bytearray()  # every step's actions
         self.checks = array("I")
         self.left_at: dict[int, int] = {}  # the tick at which a car finished or retired
+        self._overrides: dict[int, Floats] = {}
+        self._overridden: dict[int, Floats] = {}
         self._limit_ticks = plan.limit_ticks
         self._highest = np.array([[1, entry.throttle_cap] for entry in plan.entries], np.float32)
 
@@ -34,6 +36,18 @@ class Race:
     @property
     def is_over(self) -> bool:
         return not self.world.running or self.world.tick >= self._limit_ticks
+
+    @property
+    def retired_at(self) -> dict[int, int]:
+        scores = self.world.scores
+        return {car: tick for car, tick in self.left_at.items() if scores[car].status == "retired"}
+
+    def was_driven(self, car: int) -> bool:
+        """Whether the latest step took the car's action from a driver, not from the rules."""
+        tick = self.tick - 1
+        if tick >= self.left_at.get(car, self.tick):
+            return False
+        return car in self._overridden or not self.controls.stopped(tick)[car]
 
     def running(self, cars: Ints) -> Ints:
         """Those of these cars that still take turns."""
@@ -50,6 +64,10 @@ class Race:
         """A person's input, already in range, for the coming step."""
         self.controls.answer(np.array([car]), self.tick, action.reshape(1, 1, 2))
 
+    def override(self, car: int, action: Floats) -> None:
+        """A person takes a policy's wheel for the coming step. The policy goes on being asked."""
+        self._overrides[car] = action
+
     def retire(self, car: int) -> None:
         self.world.retire(car)
         self.left_at.setdefault(car, self.tick)
@@ -57,6 +75,9 @@ class Race:
     def step(self) -> None:
         world = self.world
         self.actions = np.minimum(self.controls.actions(world.tick), self._highest)
+        self._overridden, self._overrides = self._overrides, {}
+        for car, action in self._overridden.items():
+            self.actions[car] = action
         for car in self.left_at:
             self.actions[car] = 0.0
         running = world.running

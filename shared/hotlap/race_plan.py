@@ -27,6 +27,7 @@ class Entry(Strict):
     budget_ms: BudgetMs | None  # None for a person, who has no budget
     throttle_cap: Annotated[float, Field(gt=0, le=1)] = 1.0
     model_sha256: str | None = None
+    corrected: bool = False  # a policy drives, but a person may take the wheel
 
     @property
     def is_human(self) -> bool:

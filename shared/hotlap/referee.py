@@ -61,11 +61,6 @@ class Referee:
         self._down_reason = "not connected"
         self._events: list[Verdict | Overdue] = []
 
-    @property
-    def owed(self) -> Ints | None:
-        """The cars that the next reply should answer for."""
-        return None if self._asked is None else self._asked.cars
-
     def events(self) -> list[Verdict | Overdue]:
         events, self._events = self._events, []
         return events

@@ -14,6 +14,7 @@ class TurnLog:
     def __init__(self, entries: tuple[Entry, ...]) -> None:
         self.outcomes = np.zeros((0, len(entries)), np.uint8)
         self.latencies_ms = np.zeros((0, len(entries)), np.float32)
+        self.latest_ms = np.full(len(entries), np.nan)
         self.misses = [0] * len(entries)
         self.problems: list[str | None] = [None] * len(entries)
         self.reserve(0)
@@ -27,6 +28,11 @@ class TurnLog:
     def record(self, event: Verdict | Overdue) -> None:
         if event.latency_ms is not None:
             self.latencies_ms[event.turn][event.cars] = event.latency_ms
+            if (
+                isinstance(event, Verdict)
+                or self.outcomes[event.turn, event.cars[0]] != Outcome.OWED
+            ):
+                self.latest_ms[event.cars] = event.latency_ms
         if isinstance(event, Verdict):
             self.outcomes[event.turn][event.cars] = event.outcome.value
             if event.plans is None:

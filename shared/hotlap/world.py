@@ -1,16 +1,27 @@
 """A race as a pure function of its applied actions: physics, scores and the running hash."""
 
+import copy
 import hashlib
 import struct
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from hotlap.arrays import Doubles, Floats
+from hotlap.physics.layout import Records
 from hotlap.physics.simulator import Simulator
 from hotlap.physics.starts import Start
 from hotlap.race_plan import RacePlan
 from hotlap.scoring import Score
+
+
+class Snapshot(NamedTuple):
+    tick: int
+    cars: Records
+    states: Floats
+    scores: list[Score]
+    hash: "hashlib._Hash"
 
 
 class World:
@@ -48,6 +59,16 @@ class World:
     def check(self) -> int:
         """The start of the hash so far. One per tick tells where two races part."""
         return int.from_bytes(self._hash.digest()[:4], "little")
+
+    def snapshot(self) -> Snapshot:
+        cars, states = self.simulator.cars.copy(), self.states.copy()
+        return Snapshot(self.tick, cars, states, copy.deepcopy(self.scores), self._hash.copy())
+
+    def restore(self, snapshot: Snapshot) -> None:
+        self.tick, self._hash = snapshot.tick, snapshot.hash.copy()
+        self.simulator.cars[:], self.states[:] = snapshot.cars, snapshot.states
+        self.scores = copy.deepcopy(snapshot.scores)
+        self.running = [car for car, score in enumerate(self.scores) if score.status == "running"]
 
     def retire(self, car: int) -> None:
         if car in self.running:

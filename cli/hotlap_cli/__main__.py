@@ -1,0 +1,3 @@
+from hotlap_cli.main import main
+
+main()

@@ -1,0 +1,26 @@
+"""`hotlap join`."""
+
+from typing import Annotated
+
+import typer
+
+from hotlap_cli import options
+
+
+def join(
+    url: Annotated[str, typer.Argument(help="The server, such as http://127.0.0.1:8000.")],
+    driver: options.DriverArgument,
+    name: Annotated[
+        str | None, typer.Option(help="Its name in the lobby.", show_default="the driver's")
+    ] = None,
+    setting_file: options.SettingFile = None,
+) -> None:
+    """Dial in to a running server, and wait in its lobby as an opponent."""
+    from hotlap.wire.address import Address
+    from hotlap.wire.guest import stay
+    from hotlap_cli.stopping import run_stoppable, settle_heap, until
+    from hotlap_policies.drivers import load_driver
+
+    server, loaded = Address.parse(url), load_driver(driver, options.load_setting(setting_file))
+    settle_heap()
+    run_stoppable(lambda stop: until(stop, stay(server, loaded, name or loaded.name)))

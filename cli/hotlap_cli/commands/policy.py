@@ -1,0 +1,63 @@
+"""`hotlap policy`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hotlap_cli import options
+from hotlap_cli.output import say
+
+_SLOW = "Slow on purpose"
+
+
+def policy(
+    driver: options.DriverArgument,
+    host: options.Host = "127.0.0.1",
+    port: options.Port = 9000,
+    api_key: Annotated[
+        str | None,
+        typer.Option(metavar="KEY", envvar="HOTLAP_API_KEY", help="Answer only those who send it."),
+    ] = None,
+    certificate: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Serve wss:// with this PEM file of chain and key."),
+    ] = None,
+    setting_file: options.SettingFile = None,
+    delay_ms: Annotated[float, typer.Option(help="Add to each answer.", rich_help_panel=_SLOW)] = 0,
+    jitter_ms: Annotated[
+        float, typer.Option(help="Add up to this much more, at random.", rich_help_panel=_SLOW)
+    ] = 0,
+    stall: Annotated[
+        float,
+        typer.Option(metavar="S", help="Freeze for this many seconds.", rich_help_panel=_SLOW),
+    ] = 0,
+    stall_every: Annotated[
+        float,
+        typer.Option(
+            metavar="S", help="Seconds from one freeze to the next.", rich_help_panel=_SLOW
+        ),
+    ] = 10,
+) -> None:
+    """Serve one driver under the policy protocol."""
+    import asyncio
+
+    from hotlap.wire.hosting import address_of, hosted, listen
+    from hotlap_cli.stopping import run_stoppable, settle_heap
+    from hotlap_policies.drivers import load_driver
+    from hotlap_policies.service import Slowness, create_app
+
+    slowness = Slowness(delay_ms, jitter_ms, stall, stall_every)
+    with listen(host, port) as listener:
+        loaded = load_driver(driver, options.load_setting(setting_file))
+        app = create_app(loaded, slowness, api_key)
+
+        async def run(stop: asyncio.Event) -> None:
+            async with hosted(app, listener, certificate):
+                settle_heap()
+                say(
+                    f"{loaded.name} is at {'wss' if certificate else 'ws'}://{address_of(listener)}"
+                )
+                await stop.wait()
+
+        run_stoppable(run)

@@ -1,0 +1,59 @@
+"""`hotlap replay`."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from hotlap_cli import options
+from hotlap_cli.commands.race import print_result
+from hotlap_cli.output import open_page, say
+
+if TYPE_CHECKING:
+    from hotlap.replay import Replay
+
+
+def replay(
+    file: Annotated[Path, typer.Argument(help="A replay, from `race --replay` or the page.")],
+    verify: Annotated[
+        bool, typer.Option("--verify", help="Simulate it again and compare, instead of watching.")
+    ] = False,
+    as_json: options.Json = False,
+    headless: Annotated[bool, typer.Option("--headless", help="Do not open the page.")] = False,
+    port: options.Port = 0,
+) -> None:
+    """Watch a replay, or check that its result follows from its actions."""
+    from hotlap.replay import load_replay
+
+    loaded = load_replay(file)
+    if verify:
+        loaded.verify()
+    if as_json:
+        print(json.dumps(loaded.result.model_dump(mode="json") | {"verified": verify}, indent=2))
+    elif verify:
+        print_result(loaded.result)
+        print("The replay verifies.")
+    else:
+        _watch(loaded, port, headless=headless)
+
+
+def _watch(loaded: "Replay", port: int, *, headless: bool) -> None:
+    import asyncio
+
+    from hotlap.wire.hosting import listen
+    from hotlap_cli.local_server import serving
+    from hotlap_cli.stopping import run_stoppable
+    from hotlap_server.config import ServerConfig
+    from hotlap_server.lobby import Lobby
+
+    lobby = Lobby(ServerConfig(setting=loaded.tape.label.setting), [loaded.tape.plan.track])
+
+    async def run(stop: asyncio.Event) -> None:
+        async with serving(lobby, listen("127.0.0.1", port), replays={"file": loaded}) as server:
+            say(f"Watch at {server}#replay=file and press Ctrl-C to end")
+            if not headless:
+                open_page(f"{server}#replay=file")
+            await stop.wait()
+
+    run_stoppable(run)

@@ -1,0 +1,71 @@
+"""The race server within the command's own process."""
+
+import contextlib
+import dataclasses
+import importlib.resources
+import os
+import socket
+from collections.abc import AsyncIterator, Mapping, Sequence
+from pathlib import Path
+
+import platformdirs
+
+from hotlap.errors import HotlapError
+from hotlap.race import Race
+from hotlap.race_plan import Entry, RacePlan, distinct
+from hotlap.replay import Replay
+from hotlap.wire.address import Address
+from hotlap.wire.hosting import address_of, hosted
+from hotlap_cli.output import say
+from hotlap_cli.stopping import settle_heap
+from hotlap_server.access import Access
+from hotlap_server.app import create_app
+from hotlap_server.config import ServerConfig
+from hotlap_server.lobby import Lobby
+from hotlap_server.results import Results
+from hotlap_server.seats import Service
+
+PAGE = Path(str(importlib.resources.files("hotlap_client") / "web"))
+
+
+def open_results(config: ServerConfig) -> Results:
+    folder = Path(os.environ.get("HOTLAP_DATA") or platformdirs.user_data_dir("hotlap"))
+    return Results(folder / "results.sqlite", config.keep_results_mb)
+
+
+def results_if_possible(config: ServerConfig) -> Results | None:
+    """A single race prints its result, so it can go ahead without the store."""
+    try:
+        return open_results(config)
+    except HotlapError as error:
+        say(f"results will not be stored: {error}")
+        return None
+
+
+def named_apart(services: Sequence[Service]) -> list[Service]:
+    names = distinct(service.name for service in services)
+    return [dataclasses.replace(s, name=name) for s, name in zip(services, names, strict=True)]
+
+
+def compile_physics(lobby: Lobby) -> None:
+    """Runs a tick on each track, so that no race waits for the compiler or meets a bad track."""
+    for track in lobby.tracks.values():
+        entry = Entry(name="warm-up", budget_ms=None)
+        race = Race(RacePlan(track, (entry,), setting=lobby.config.setting))
+        race.steer(0, race.actions[0])
+        race.step()
+
+
+@contextlib.asynccontextmanager
+async def serving(
+    lobby: Lobby,
+    listener: socket.socket,
+    access: Access | None = None,
+    replays: Mapping[str, Replay] = {},
+) -> AsyncIterator[Address]:
+    async with hosted(create_app(lobby, access or Access(), PAGE, replays), listener):
+        settle_heap()
+        try:
+            yield Address(f"http://{address_of(listener)}")
+        finally:
+            await lobby.close()

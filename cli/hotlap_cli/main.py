@@ -1,0 +1,49 @@
+"""The `hotlap` command."""
+
+import logging
+import os
+import sys
+
+import typer
+
+from hotlap_cli.commands import evaluate, join, policy, race, replay, serve
+
+app = typer.Typer(
+    help="Race learned policies against people, under a latency budget that is really enforced.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+train = typer.Typer(help="Train a driver.", no_args_is_help=True)
+
+app.command("race")(race.race)
+app.command("serve")(serve.serve)
+app.command("policy")(policy.policy)
+app.command("join")(join.join)
+app.add_typer(train, name="train")
+app.command("eval")(evaluate.evaluate)
+app.command("replay")(replay.replay)
+
+
+def main() -> None:
+    # Our matrices are small, and idle BLAS threads spin on cores that a tick loop needs.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    logging.basicConfig(format="%(message)s")
+    for package in ("hotlap", "hotlap_policies"):
+        logging.getLogger(package).setLevel(logging.INFO)
+    try:
+        sys.exit(app(prog_name="hotlap", standalone_mode=False))
+    except (KeyboardInterrupt, typer.Abort):
+        sys.exit(130)
+    except Exception as error:
+        from hotlap.errors import HotlapError
+
+        if isinstance(error, HotlapError):
+            message, code = str(error), 1
+        elif hasattr(error, "format_message"):  # a usage error, whose class typer keeps private
+            message, code = error.format_message(), 2
+        else:
+            raise
+        if message:
+            print(f"hotlap: {message}", file=sys.stderr)
+        sys.exit(code)

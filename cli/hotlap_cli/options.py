@@ -1,0 +1,62 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from hotlap.setting import Setting
+
+DRIVER_HELP = "rules, keyboard, mlp, td3, a model file, file.py:function, file.py:Class or ws://..."
+TRACK_HELP = "oval, meadow, chicane, hairpins, eight, random:SEED or a file."
+_TRACK_PANEL = "Track variants"
+
+DriverArgument = Annotated[str, typer.Argument(metavar="DRIVER", help=DRIVER_HELP)]
+TrackOption = Annotated[str, typer.Option("--track", metavar="TRACK", help=TRACK_HELP)]
+TracksOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--track",
+        metavar="TRACK",
+        help=f"{TRACK_HELP} Also a folder. May be repeated.",
+        show_default="the shipped tracks",
+    ),
+]
+Width = Annotated[
+    float | None,
+    typer.Option(
+        help="Metres from wall to wall, in place of the track's own.", rich_help_panel=_TRACK_PANEL
+    ),
+]
+Scale = Annotated[
+    float | None,
+    typer.Option(help="Multiply every length by this.", rich_help_panel=_TRACK_PANEL),
+]
+Reverse = Annotated[
+    bool, typer.Option("--reverse", help="Drive it the other way.", rich_help_panel=_TRACK_PANEL)
+]
+Mirror = Annotated[
+    bool, typer.Option("--mirror", help="Swap left and right.", rich_help_panel=_TRACK_PANEL)
+]
+BudgetMs = Annotated[float, typer.Option(help="The latency budget, 1 to 1000 ms.")]
+Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="Picks the starts.")]
+Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+SettingFile = Annotated[
+    Path | None,
+    typer.Option("--setting", metavar="FILE", help="TOML file with other rays or another car."),
+]
+Host = Annotated[str, typer.Option(help="The address to listen on.")]
+Port = Annotated[
+    int, typer.Option(min=0, max=65535, help="The port to listen on; 0 takes a free one.")
+]
+ApiKey = Annotated[
+    str | None, typer.Option(metavar="KEY", help="Sent to each ws:// or wss:// service named.")
+]
+
+
+def load_setting(path: Path | None) -> "Setting":
+    from hotlap.setting import DEFAULT_SETTING, Setting
+    from hotlap.toml_file import read_toml
+
+    return DEFAULT_SETTING if path is None else read_toml(path, Setting)

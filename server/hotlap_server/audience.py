@@ -1,0 +1,33 @@
+"""Tells a race's connections that there is something new. A tick never waits for any of them."""
+
+import asyncio
+from collections.abc import Callable
+
+from hotlap.wire.stream import Format, Frame, encode
+
+
+class Audience:
+    """Holds only the latest frame, which is built and encoded once, and only if it is wanted."""
+
+    def __init__(self, build_frame: Callable[[], Frame]) -> None:
+        self.frame_version = self.info_version = 0
+        self.bells: set[asyncio.Event] = set()
+        self._build_frame = build_frame
+        self._frame: Frame | None = None
+        self._encoded: dict[Format, bytes | str] = {}
+
+    def new_frame(self) -> None:
+        self.frame_version += 1
+        self._frame, self._encoded = None, {}
+        for bell in self.bells:
+            bell.set()
+
+    def new_info(self) -> None:
+        self.info_version += 1
+        self.new_frame()
+
+    def frame(self, format: Format) -> bytes | str:
+        if format not in self._encoded:
+            self._frame = self._frame or self._build_frame()
+            self._encoded[format] = encode(self._frame, format)
+        return self._encoded[format]

@@ -1,0 +1,44 @@
+"""What an operator sets in `hotlap.toml`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import AfterValidator, Field, model_validator
+
+from hotlap.budget import DEFAULT_BUDGET
+from hotlap.race_plan import MAX_LAPS, BudgetMs
+from hotlap.setting import DEFAULT_SETTING, Setting
+from hotlap.toml_file import Strict
+from hotlap.tracks.catalog import SHIPPED
+from hotlap.wire.api import Name
+from hotlap.wire.channel import check_address
+
+
+class ServiceConfig(Strict):
+    url: Annotated[str, AfterValidator(check_address)]
+    budget_ms: BudgetMs | None = None  # the server's, unless given
+    api_key_env: str | None = None  # the environment variable that holds its key
+
+    @model_validator(mode="before")
+    @classmethod
+    def _address_alone(cls, value: object) -> object:
+        return {"url": value} if isinstance(value, str) else value
+
+
+class ServerConfig(Strict):
+    services: dict[Name, ServiceConfig] = Field(default_factory=dict)
+    tracks: tuple[str, ...] = Field(default=SHIPPED, min_length=1)
+    budget_ms: BudgetMs = DEFAULT_BUDGET.ms
+    laps: int = Field(default=2, ge=1, le=MAX_LAPS)  # of the race that is always on
+    contact: bool = False  # likewise
+    keep_results_mb: float = Field(default=500, ge=1)
+    setting: Setting = DEFAULT_SETTING
+
+    def track_specs(self, file: Path | None) -> list[str]:
+        """The tracks, with paths taken from the folder of the file that named them."""
+        return [
+            spec
+            if file is None or spec in SHIPPED or spec.startswith("random:")
+            else str(file.parent / spec)
+            for spec in self.tracks
+        ]

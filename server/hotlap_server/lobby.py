@@ -1,0 +1,145 @@
+"""The server's races, and who and what a new one may be made of."""
+
+import asyncio
+import contextlib
+import itertools
+import logging
+from collections.abc import Sequence
+
+from hotlap.errors import HotlapError
+from hotlap.race_plan import MAX_CARS
+from hotlap.tracks.track import Track
+from hotlap.wire.api import MAX_LOBBY_CARS, THROTTLE_CAPS, MatchRequest, OpponentChoice
+from hotlap_server.config import ServerConfig
+from hotlap_server.match import Conditions, Match
+from hotlap_server.metrics import Metrics
+from hotlap_server.refusal import Refusal
+from hotlap_server.results import Results
+from hotlap_server.seats import Person, Seat, Service
+
+MAX_RACES = 100
+MAX_LOCKSTEP_RACES = 2  # each takes all the processor time that it can get
+KEPT_ENDED = 200
+KEEP_ENDED_S = 600.0  # for results, rematches and demos; replays are stored for longer
+INTERVAL_S = 4.0  # between the races that are always on
+FAREWELL_S = 5.0
+
+log = logging.getLogger(__name__)
+
+
+class Lobby:
+    def __init__(
+        self, config: ServerConfig, tracks: Sequence[Track], results: Results | None = None
+    ) -> None:
+        self.config, self.results, self.metrics = config, results, Metrics()
+        self.tracks = {track.name: track for track in tracks}
+        if len(self.tracks) < len(tracks):
+            raise HotlapError("two tracks have the same name; rename one of the files")
+        self.services: dict[str, Service] = {}
+        self.matches: dict[str, Match] = {}
+        self.featured: Match | None = None
+        self._running: dict[asyncio.Task[None], Match] = {}
+        self.metrics.races.set_function(lambda: len(self._running))
+
+    def match(self, race: str) -> Match:
+        if race not in self.matches:
+            raise Refusal(404, "no such race; it may be over")
+        return self.matches[race]
+
+    def create(self, request: MatchRequest) -> Match:
+        if request.track not in self.tracks:
+            raise Refusal(404, f"no such track; this server has {', '.join(self.tracks)}")
+        # The person comes last, and so starts a race with contact from the back.
+        seats = [self._seat(choice, request.budget_ms) for choice in request.opponents]
+        if request.driver is not None and request.pupil is not None:
+            pupil = self._seat(OpponentChoice(name=request.pupil), request.budget_ms)
+            seats.append(Seat(request.driver, pupil.service, pupil.budget_ms, person=Person()))
+        elif request.driver is not None:
+            seats.append(Seat(request.driver, person=Person()))
+        elif request.pupil is not None:
+            raise HotlapError("a pupil needs a driver to correct it")
+        if len(seats) > MAX_LOBBY_CARS:
+            raise HotlapError(f"a match takes at most {MAX_LOBBY_CARS} cars")
+        conditions = Conditions(
+            self.tracks[request.track],
+            self.config.setting,
+            request.laps,
+            request.seed,
+            request.time_limit_s,
+            request.contact,
+            request.lockstep,
+        )
+        return self.open(Match(conditions, seats))
+
+    def open(self, match: Match) -> Match:
+        if len(self._running) >= MAX_RACES:
+            raise Refusal(503, f"the server is full: it runs at most {MAX_RACES} races at once")
+        lockstep_races = sum(other.conditions.lockstep for other in self._running.values())
+        if match.conditions.lockstep and lockstep_races >= MAX_LOCKSTEP_RACES:
+            raise Refusal(503, f"at most {MAX_LOCKSTEP_RACES} lockstep races run at once")
+        self._start(match)
+        return match
+
+    def rematch(self, match: Match, car: int) -> Match:
+        """The next race of the same cars. Whoever asks first makes it, and the others follow."""
+        follower = self.matches.get(match.next_race or "")
+        if follower is None or follower.ended.is_set():
+            follower = self.open(Match(match.conditions, match.rematch_seats()))
+            match.next_race = follower.id
+            match.audience.new_info()
+        match.leave(car)
+        return follower
+
+    async def keep_a_race_on(self) -> None:
+        """Races the configured services on each track in turn, until it is cancelled."""
+        config = self.config
+        names = [name for name, service in self.services.items() if not service.guest][:MAX_CARS]
+        for track in itertools.cycle(self.tracks.values() if names else ()):
+            seats = [self._seat(OpponentChoice(name=name), None) for name in names]
+            match = Match(
+                Conditions(track, config.setting, config.laps, contact=config.contact), seats
+            )
+            self._start(match)
+            if self.featured is not None:
+                self.featured.next_race = match.id
+                self.featured.audience.new_info()
+            self.featured = match
+            await match.ended.wait()
+            await asyncio.sleep(INTERVAL_S)
+
+    async def close(self) -> None:
+        """Ends every race where it stands, and stores what it came to."""
+        for match in self._running.values():
+            match.stop()
+        if self._running:
+            _, slow = await asyncio.wait(list(self._running), timeout=FAREWELL_S)
+            for task in slow:
+                task.cancel()
+                with contextlib.suppress(asyncio.CancelledError):
+                    await task
+
+    def _seat(self, choice: OpponentChoice, budget_ms: float | None) -> Seat:
+        service = self.services.get(choice.name)
+        if service is None:
+            raise Refusal(404, f"no such opponent; this server has {', '.join(self.services)}")
+        return Seat(
+            service.name if choice.pace == "full" else f"{service.name} ({choice.pace})",
+            service,
+            choice.budget_ms or budget_ms or service.budget_ms or self.config.budget_ms,
+            THROTTLE_CAPS[choice.pace],
+        )
+
+    def _start(self, match: Match) -> None:
+        self.matches[match.id] = match
+        task = asyncio.create_task(match.run(self.metrics, self.results))
+        self._running[task] = match
+        task.add_done_callback(self._ended)
+
+    def _ended(self, task: asyncio.Task[None]) -> None:
+        match = self._running.pop(task)
+        if not task.cancelled() and (error := task.exception()):
+            log.error("race %s failed", match.id, exc_info=error)
+        asyncio.get_running_loop().call_later(KEEP_ENDED_S, self.matches.pop, match.id, None)
+        ended = [race for race, other in self.matches.items() if other.ended.is_set()]
+        for race in ended[:-KEPT_ENDED]:
+            del self.matches[race]

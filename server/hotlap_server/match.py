@@ -1,0 +1,240 @@
+"""A race from its lobby to its result: waiting, countdown, running, finished."""
+
+import asyncio
+import contextlib
+import logging
+import secrets
+from dataclasses import dataclass, replace
+from time import monotonic, perf_counter_ns
+
+from hotlap.errors import HotlapError
+from hotlap.race_plan import RacePlan, distinct
+from hotlap.recorder import Recorder
+from hotlap.replay import Replay
+from hotlap.result import RaceResult
+from hotlap.setting import Setting
+from hotlap.tracks.track import Track
+from hotlap.wire.api import MAX_LOBBY_CARS, CarInfo, Phase, RaceInfo
+from hotlap.wire.stream import Frame
+from hotlap_server.audience import Audience
+from hotlap_server.live_race import LiveRace
+from hotlap_server.metrics import Metrics
+from hotlap_server.pit_wall import PitWall
+from hotlap_server.refusal import Refusal
+from hotlap_server.results import Results
+from hotlap_server.seats import Person, Seat, new_token, same_token
+
+COUNTDOWN_S = 3.0
+COUNTDOWN_FRAME_S = 0.05
+MAX_WAITING_S = 1800.0
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Conditions:
+    track: Track
+    setting: Setting
+    laps: int
+    seed: int = 0
+    time_limit_s: float | None = None
+    contact: bool = False
+    lockstep: bool = False
+
+
+class Match:
+    def __init__(self, conditions: Conditions, seats: list[Seat]) -> None:
+        self.id = secrets.token_hex(6)
+        self.conditions, self.seats = conditions, seats
+        people = self.people
+        if conditions.lockstep and people:
+            raise HotlapError("a person cannot drive in lockstep, which has no clock")
+        self.token = people[0].token if people else new_token()
+        self.phase: Phase = "waiting"
+        self.notices: list[str] = []
+        self.next_race: str | None = None
+        self.result: RaceResult | None = None
+        self.replay: Replay | None = None
+        self.live = self._line_up({})
+        self.audience = Audience(self._frame)
+        self.ended = asyncio.Event()
+        self._go_at_ns = 0
+        self._closed = self._stopping = False
+
+    @property
+    def people(self) -> list[Person]:
+        return [seat.person for seat in self.seats if seat.person is not None]
+
+    def car_of(self, token: str) -> int | None:
+        for car, seat in enumerate(self.seats):
+            if seat.person is not None and same_token(seat.person.token, token):
+                return car
+        return None
+
+    def info(self) -> RaceInfo:
+        conditions = self.conditions
+        return RaceInfo(
+            id=self.id,
+            phase=self.phase,
+            track=conditions.track.name,
+            laps=conditions.laps,
+            contact=conditions.contact,
+            lockstep=conditions.lockstep,
+            cars=[
+                CarInfo(
+                    name=entry.name,
+                    human=seat.person is not None,
+                    pupil=entry.corrected,
+                    budget_ms=seat.budget_ms,
+                    throttle_cap=seat.throttle_cap,
+                    ready=seat.person is None or seat.person.ready,
+                    connected=seat.person is None or seat.person.connections > 0,
+                )
+                for seat, entry in zip(self.seats, self.live.race.plan.entries, strict=True)
+            ],
+            joinable=self._join_refusal() is None,
+            notices=self.notices,
+            next_race=self.next_race,
+            result=self.result,
+        )
+
+    def join(self, seat: Seat) -> None:
+        if refusal := self._join_refusal():
+            raise Refusal(409, refusal)
+        self._reseat([*self.seats, seat])
+
+    def leave(self, car: int) -> None:
+        if self.phase == "waiting" and not self._closed:
+            rest = [seat for other, seat in enumerate(self.seats) if other != car]
+            if any(seat.person for seat in rest):
+                self._reseat(rest)
+            else:
+                self.stop()
+        elif not self.ended.is_set() and car in self.live.race.world.running:
+            self.live.race.retire(car)
+            self.pause(False)
+
+    def start(self) -> None:
+        """Starts without waiting for those who are not ready."""
+        self._closed = True
+
+    def pause(self, paused: bool) -> None:
+        if len(self.people) == 1 and self.phase in ("running", "paused"):
+            (self.live.unpaused.clear if paused else self.live.unpaused.set)()
+            self._enter("paused" if paused else "running")
+
+    def stop(self) -> None:
+        self._stopping = True
+        self.live.stop()
+
+    def notify(self, notice: str) -> None:
+        log.warning("%s", notice)
+        self.notices.append(notice)
+        self.audience.new_info()
+
+    async def run(self, metrics: Metrics, results: Results | None) -> None:
+        try:
+            await self._wait_for_people()
+            if not self._stopping:
+                await self._race(metrics)
+            if self.live.race.tick:
+                await self._conclude(results)
+        finally:
+            self._enter("finished" if self.result else "cancelled")
+            self.ended.set()
+
+    async def _wait_for_people(self) -> None:
+        began = monotonic()
+        while not (self._closed or self._stopping or all(p.ready for p in self.people)):
+            await asyncio.sleep(COUNTDOWN_FRAME_S)
+            for car, seat in enumerate(self.seats):
+                if seat.person is not None and seat.person.has_gone:
+                    self.leave(car)
+                    break
+            if monotonic() - began > MAX_WAITING_S:
+                self.stop()
+        self._closed = True
+
+    async def _race(self, metrics: Metrics) -> None:
+        lockstep = self.conditions.lockstep
+        pit = PitWall(self.seats, self.conditions.setting, metrics, lockstep=lockstep)
+        self._go_at_ns = perf_counter_ns() + int(COUNTDOWN_S * 1e9 if self.people else 0)
+        self._enter("countdown")
+        async with contextlib.AsyncExitStack() as stack:
+            preparing = asyncio.ensure_future(pit.prepare(stack, self.notify))
+            stack.callback(preparing.cancel)
+            while not preparing.done() or (
+                perf_counter_ns() < self._go_at_ns and not self._stopping
+            ):
+                self.audience.new_frame()
+                await (
+                    asyncio.sleep(COUNTDOWN_FRAME_S)
+                    if preparing.done()
+                    else asyncio.wait([preparing], timeout=COUNTDOWN_FRAME_S)
+                )
+            preparing.result()
+            if self._stopping:
+                return
+            gone = list(self.live.race.left_at)
+            self.live = self._line_up(pit.model_hashes())
+            for car in gone:
+                self.live.race.retire(car)
+            self._enter("running")
+            await self.live.run(pit, metrics, self.audience.new_frame, lockstep=lockstep)
+
+    async def _conclude(self, results: Results | None) -> None:
+        race = self.live.race
+        self.replay = Replay.of(race, race.result(self.live.clock_report))
+        # Stored before it is announced, so a race that anyone saw finish survives a crash.
+        if results is not None:
+            try:
+                await asyncio.to_thread(
+                    results.store, self.id, self.replay, lockstep=self.conditions.lockstep
+                )
+            except HotlapError as error:
+                self.notify(f"the result was not stored: {error}")
+        self.result = self.replay.result
+
+    def _join_refusal(self) -> str | None:
+        if self.phase != "waiting" or self._closed or not self.people:
+            return "this race has already started"
+        return "this race is full" if len(self.seats) >= MAX_LOBBY_CARS else None
+
+    def _reseat(self, seats: list[Seat]) -> None:
+        before, self.seats = self.seats, seats
+        try:
+            self.live = self._line_up({})
+        except HotlapError:
+            self.seats = before
+            raise
+        self.audience.new_info()
+
+    def _line_up(self, model_hashes: dict[int, str | None]) -> LiveRace:
+        names, c = distinct(seat.name for seat in self.seats), self.conditions
+        entries = tuple(
+            seat.entry(names[car], model_hashes.get(car)) for car, seat in enumerate(self.seats)
+        )
+        plan = RacePlan(c.track, entries, c.laps, c.seed, c.time_limit_s, c.contact, c.setting)
+        return LiveRace(plan, self.seats)
+
+    def _enter(self, phase: Phase) -> None:
+        self.phase = phase
+        self.audience.new_info()
+
+    def _frame(self) -> Frame:
+        frame = self.live.frame()
+        if self.phase == "countdown":
+            frame.countdown_s = max(self._go_at_ns - perf_counter_ns(), 0) / 1e9
+        return frame
+
+    def rematch_seats(self) -> list[Seat]:
+        """The same cars. Each person keeps the token, and goes on recording if they were."""
+        return [
+            seat
+            if seat.person is None
+            else replace(
+                seat,
+                person=Person(seat.person.token, recorder=Recorder(on=seat.person.recorder.on)),
+            )
+            for seat in self.seats
+        ]

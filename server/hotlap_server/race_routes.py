@@ -1,0 +1,110 @@
+"""The HTTP API for the lobby and for live races."""
+
+import asyncio
+
+import numpy as np
+from fastapi import APIRouter, Response
+
+from hotlap.demo import Demo
+from hotlap.tape import Tape
+from hotlap.tracks.track import Track
+from hotlap.wire.api import (
+    LobbyInfo,
+    MatchRequest,
+    OpponentInfo,
+    RaceInfo,
+    SeatRequest,
+    Ticket,
+    TrackInfo,
+)
+from hotlap.wire.stream import VERSION
+from hotlap_server.access import Access, Token
+from hotlap_server.lobby import Lobby
+from hotlap_server.match import Match
+from hotlap_server.refusal import Refusal
+from hotlap_server.seats import Person, Seat
+
+OUTLINE_POINTS = 200
+
+
+class Download(Response):
+    media_type = "application/octet-stream"
+
+
+def download(content: bytes, filename: str) -> Download:
+    return Download(content, headers={"Content-Disposition": f'attachment; filename="{filename}"'})
+
+
+def race_routes(lobby: Lobby, access: Access) -> APIRouter:
+    router = APIRouter(prefix="/api")
+    tracks = [_track_info(track) for track in lobby.tracks.values()]
+
+    @router.get("/lobby")
+    async def get_lobby() -> LobbyInfo:
+        return LobbyInfo(
+            version=VERSION,
+            budget_ms=lobby.config.budget_ms,
+            invite_url=access.invite_url,
+            opponents=[OpponentInfo(name=s.name, guest=s.guest) for s in lobby.services.values()],
+            featured=lobby.featured.id if lobby.featured else None,
+            races=[match.info() for match in lobby.matches.values() if not match.ended.is_set()],
+        )
+
+    @router.get("/tracks")
+    async def get_tracks() -> list[TrackInfo]:
+        return tracks
+
+    @router.post("/races", status_code=201)
+    async def create_race(request: MatchRequest) -> Ticket:
+        """A race without a person starts at once. One with people waits until all are ready."""
+        match = lobby.create(request)
+        return Ticket(race=match.id, token=match.token)
+
+    @router.get("/races/{race}")
+    async def get_race(race: str) -> RaceInfo:
+        return lobby.match(race).info()
+
+    @router.delete("/races/{race}", status_code=204)
+    async def end_race(race: str, token: Token) -> None:
+        """Needs the token of the race's creator, or the operator's."""
+        match = lobby.match(race)
+        access.require(token, match.token, action="end this race")
+        match.stop()
+
+    @router.post("/races/{race}/seats", status_code=201)
+    async def take_seat(race: str, request: SeatRequest) -> Ticket:
+        person = Person()
+        lobby.match(race).join(Seat(request.driver, person=person))
+        return Ticket(race=race, token=person.token)
+
+    @router.post("/races/{race}/rematch")
+    async def rematch(race: str, token: Token) -> Ticket:
+        """Leaves this race for the next with the same cars. The token holds the same seat there."""
+        match = lobby.match(race)
+        return Ticket(race=lobby.rematch(match, _seat_of(match, token)[0]).id, token=token)
+
+    @router.get("/races/{race}/demo", response_class=Download)
+    async def get_demo(race: str, token: Token) -> Download:
+        """What the token's holder has recorded so far."""
+        match = lobby.match(race)
+        car, person = _seat_of(match, token)
+        tape, spans = Tape.of(match.live.race), list(person.recorder.spans)
+        demo = await asyncio.to_thread(Demo.cut, tape, car, spans, "human", match.seats[car].name)
+        return download(await asyncio.to_thread(demo.pack), f"{demo.stem}-{match.id}.npz")
+
+    return router
+
+
+def _seat_of(match: Match, token: str) -> tuple[int, Person]:
+    car = match.car_of(token)
+    if car is None or (person := match.seats[car].person) is None:
+        raise Refusal(403, "that token holds no seat in this race")
+    return car, person
+
+
+def _track_info(track: Track) -> TrackInfo:
+    stations = np.linspace(0, track.length_m, OUTLINE_POINTS, endpoint=False)
+    outline = [np.interp(stations, track.stations[:-1], axis) for axis in track.centre.T]
+    return TrackInfo(
+        name=track.name, length_m=track.length_m, outline=np.transpose(outline).round(1).tolist()
+    )

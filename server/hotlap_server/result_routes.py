@@ -1,0 +1,53 @@
+"""The HTTP API for stored results. Its handlers are plain functions, so they run off the loop."""
+
+import math
+from typing import Annotated
+
+from fastapi import APIRouter, Path, Query
+
+from hotlap.wire.api import Board, Ghost, StoredRace, Tally
+from hotlap_server import playback
+from hotlap_server.access import Access, Token
+from hotlap_server.lobby import Lobby
+from hotlap_server.race_routes import Download, download
+from hotlap_server.refusal import Refusal
+from hotlap_server.results import Results
+
+RaceId = Annotated[str, Path(pattern="^[0-9a-f]{1,32}$")]
+
+
+def result_routes(lobby: Lobby, results: Results, access: Access) -> APIRouter:
+    router = APIRouter(prefix="/api")
+
+    @router.get("/results")
+    def get_history(
+        limit: Annotated[int, Query(ge=1, le=200)] = 30, before: float | None = None
+    ) -> list[StoredRace]:
+        """Newest first. For the next page, give the last one's `finished_at` as `before`."""
+        return results.history(limit, math.inf if before is None else before)
+
+    @router.get("/boards")
+    def get_boards(track: str) -> list[Board]:
+        if track not in lobby.tracks:
+            raise Refusal(404, "no such track")
+        return results.boards(lobby.tracks[track], lobby.config.setting)
+
+    @router.get("/tally")
+    def get_tally() -> list[Tally]:
+        return results.tally()
+
+    @router.get("/results/{race}/replay", response_class=Download)
+    def get_replay(race: RaceId) -> Download:
+        return download(results.packed_replay(race), f"replay-{race}.npz")
+
+    @router.get("/results/{race}/ghost")
+    def get_ghost(race: RaceId, car: int, lap: int) -> Ghost:
+        return playback.ghost(results.replay(race), car, lap)
+
+    @router.delete("/results/{race}", status_code=204)
+    def delete_result(race: RaceId, token: Token) -> None:
+        """Needs the operator's token."""
+        access.require(token, action="delete results")
+        results.delete(race)
+
+    return router

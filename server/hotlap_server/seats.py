@@ -1,0 +1,105 @@
+"""Who sits in a car: a policy service, a person, or a person who corrects a policy."""
+
+import functools
+import os
+import secrets
+from dataclasses import dataclass, field
+from time import monotonic
+
+import numpy as np
+
+from hotlap.arrays import Floats
+from hotlap.controls import STOP_AFTER_TICKS
+from hotlap.errors import HotlapError
+from hotlap.race import Race
+from hotlap.race_plan import Entry
+from hotlap.recorder import Recorder
+from hotlap.wire.channel import Dial, dial
+from hotlap.wire.stream import Input
+from hotlap_server.config import ServerConfig
+
+
+def new_token() -> str:
+    return secrets.token_urlsafe(16)
+
+
+def same_token(ours: str, theirs: str) -> bool:
+    return secrets.compare_digest(ours.encode(), theirs.encode(errors="replace"))
+
+
+@dataclass(frozen=True, eq=False)
+class Service:
+    """A policy that the server can reach. It knows nothing else about it."""
+
+    name: str
+    dial: Dial
+    budget_ms: float | None = None
+    guest: bool = False
+
+
+def configured_services(config: ServerConfig) -> list[Service]:
+    services = []
+    for name, service in config.services.items():
+        api_key = os.environ.get(service.api_key_env) if service.api_key_env else None
+        if service.api_key_env and not api_key:
+            raise HotlapError(f"{name}: the variable {service.api_key_env} holds no API key")
+        services.append(
+            Service(name, functools.partial(dial, service.url, api_key), service.budget_ms)
+        )
+    return services
+
+
+@dataclass(eq=False)
+class Person:
+    token: str = field(default_factory=new_token)
+    ready: bool = False
+    connections: int = 0
+    last_seen: float = field(default_factory=monotonic)
+    recorder: Recorder = field(default_factory=Recorder)
+    patience_s: float = 20.0  # an absence before the start that costs the seat
+    applied_id: int = 0
+    _input: Input | None = None
+    _action: Floats | None = None
+    _heard_tick: int = 0
+
+    @property
+    def has_gone(self) -> bool:
+        return not self.connections and monotonic() - self.last_seen > self.patience_s
+
+    def hear(self, message: Input) -> None:
+        self._input = message
+
+    def drive(self, race: Race, car: int, *, correcting: bool) -> bool:
+        """Gives the latest input to the coming step. Returns whether the person has the wheel."""
+        message, self._input = self._input, None
+        if message is not None:
+            self.applied_id, self._heard_tick = message.id, race.tick
+            action = np.array(
+                [min(max(message.steer, -1), 1), min(max(message.throttle, 0), 1)], np.float32
+            )
+            self._action = action if message.hands_on or not correcting else None
+            if not correcting:
+                race.steer(car, action)
+        if self._action is None or race.tick - self._heard_tick >= STOP_AFTER_TICKS:
+            return False
+        if correcting:
+            race.override(car, self._action)
+        return True
+
+
+@dataclass(frozen=True, eq=False)
+class Seat:
+    name: str
+    service: Service | None = None
+    budget_ms: float | None = None
+    throttle_cap: float = 1.0
+    person: Person | None = None
+
+    def entry(self, name: str, model_sha256: str | None) -> Entry:
+        return Entry(
+            name=name,
+            budget_ms=self.budget_ms,
+            throttle_cap=self.throttle_cap,
+            model_sha256=model_sha256,
+            corrected=self.service is not None and self.person is not None,
+        )

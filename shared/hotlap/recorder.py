@@ -1,0 +1,39 @@
+"""Chooses the ticks of a car's race that are worth learning from."""
+
+from typing import TypeAlias
+
+from hotlap.race import Race
+from hotlap.setting import TICK_RATE
+
+DISCARD_TICKS = 5 * TICK_RATE
+
+Span: TypeAlias = tuple[int, int]  # from the first tick up to, not including, the second
+
+
+class Recorder:
+    def __init__(self, *, on: bool = False) -> None:
+        self.on = on
+        self.spans: list[Span] = []
+        self._was_touching = False
+        self._rescues = 0
+
+    @property
+    def ticks(self) -> int:
+        return sum(end - first for first, end in self.spans)
+
+    def note(self, race: Race, car: int, *, driving: bool = True) -> None:
+        """Call after each step. It is left out if the car was crashed, stopped or not racing."""
+        tick, now = race.tick - 1, race.world.simulator.cars[car]
+        crashed = self._was_touching or now["touching"] or now["rescues"] != self._rescues
+        self._was_touching, self._rescues = bool(now["touching"]), int(now["rescues"])
+        if not (self.on and driving) or crashed or not race.was_driven(car):
+            return
+        if self.spans and self.spans[-1][1] == tick:
+            self.spans[-1] = (self.spans[-1][0], tick + 1)
+        else:
+            self.spans.append((tick, tick + 1))
+
+    def discard(self, tick: int) -> None:
+        """Forgets the five seconds before `tick`."""
+        cut = tick - DISCARD_TICKS
+        self.spans = [(first, min(end, cut)) for first, end in self.spans if first < cut]

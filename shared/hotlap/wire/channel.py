@@ -1,0 +1,92 @@
+"""A WebSocket as the policy protocol needs it, whichever side dialled."""
+
+import urllib.parse
+from collections.abc import Awaitable, Callable
+from typing import Protocol, TypeAlias
+
+from websockets.asyncio.client import ClientConnection, connect
+from websockets.exceptions import ConnectionClosed, InvalidURI, WebSocketException
+from websockets.uri import parse_uri
+
+from hotlap.errors import HotlapError
+from hotlap.wire.policy_messages import MAX_FRAME_BYTES
+
+OPEN_TIMEOUT_S = 3.0
+CLOSE_TIMEOUT_S = 0.2
+
+
+class ChannelClosed(HotlapError):
+    """The connection could not be made, or has ended."""
+
+
+class Channel(Protocol):
+    async def send(self, frame: bytes | str) -> None: ...
+
+    async def recv(self) -> bytes | str: ...
+
+    async def close(self) -> None: ...
+
+
+Dial: TypeAlias = Callable[[], Awaitable[Channel]]
+
+
+class _Dialled:
+    def __init__(self, connection: ClientConnection) -> None:
+        self._connection = connection
+
+    async def send(self, frame: bytes | str) -> None:
+        try:
+            await self._connection.send(frame)
+        except ConnectionClosed as error:
+            raise _closed(error) from error
+
+    async def recv(self) -> bytes | str:
+        try:
+            return await self._connection.recv()
+        except ConnectionClosed as error:
+            raise _closed(error) from error
+
+    async def close(self) -> None:
+        await self._connection.close()
+
+
+def _closed(error: ConnectionClosed) -> ChannelClosed:
+    close = error.rcvd or error.sent
+    return ChannelClosed(close.reason if close and close.reason else "the connection was lost")
+
+
+class _Direct(connect):
+    def process_redirect(self, exc: Exception) -> Exception | str:
+        return exc  # only the address that was configured is ever dialled
+
+
+def check_address(url: str) -> str:
+    try:
+        parse_uri(url)
+    except (InvalidURI, ValueError) as error:
+        raise HotlapError(f"'{url}' is not an address like ws://host:port") from error
+    return url
+
+
+def public_address(url: str) -> str:
+    """Host and port alone: the rest of an address may hold a secret."""
+    return urllib.parse.urlsplit(url).netloc.rpartition("@")[2]
+
+
+async def dial(url: str, api_key: str | None = None, max_size: int = MAX_FRAME_BYTES) -> Channel:
+    try:
+        connection = await _Direct(
+            url,
+            additional_headers={"Authorization": f"Api-Key {api_key}"} if api_key else None,
+            compression=None,
+            proxy=None,
+            open_timeout=OPEN_TIMEOUT_S,
+            close_timeout=CLOSE_TIMEOUT_S,
+            ping_interval=None,  # a policy that is busy answers no ping, and the referee decides
+            max_size=max_size,
+            write_limit=MAX_FRAME_BYTES,  # so that a peer that never reads cannot hold up a tick
+        )
+    except (OSError, EOFError, WebSocketException) as error:
+        cause = "connection refused" if isinstance(error, ConnectionRefusedError) else error
+        raise ChannelClosed(f"cannot reach {public_address(url)}: {cause}") from error
+    return _Dialled(connection)

@@ -1,0 +1,44 @@
+"""Keeps other web sites, and oversized bodies, away from a server."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from starlette.datastructures import Headers
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+MAX_BODY_BYTES = 64 * 1024
+
+
+@dataclass
+class Guard:
+    """A page may only call the server that it came from.
+
+    That alone would not stop a foreign name that is made to resolve to this machine, so the name
+    in `Host` must pass `allows` too.
+    """
+
+    app: ASGIApp
+    allows: Callable[[str], bool] = lambda host: True
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        refusal = self._refusal(Headers(scope=scope))
+        if refusal is None:
+            await self.app(scope, receive, send)
+        elif scope["type"] == "websocket":
+            await send({"type": "websocket.close"})  # before the handshake, this is a 403
+        else:
+            await JSONResponse({"detail": refusal[1]}, refusal[0])(scope, receive, send)
+
+    def _refusal(self, headers: Headers) -> tuple[int, str] | None:
+        host, origin = headers.get("host", "").lower(), headers.get("origin")
+        name = host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
+        if not self.allows(name):
+            return 403, "this server does not answer to that host name; see serve --lan"
+        if origin is not None and origin.lower().partition("://")[2] != host:
+            return 403, "requests from other web sites are refused"
+        if "transfer-encoding" in headers:
+            return 411, "a request must give its Content-Length"
+        if int(headers.get("content-length", 0)) > MAX_BODY_BYTES:
+            return 413, f"a request may hold at most {MAX_BODY_BYTES} bytes"
+        return None
