@@ -5,6 +5,7 @@ from pathlib import Path
 from hotlap.errors import HotlapError
 from hotlap.policy import Driver
 from hotlap.setting import DEFAULT_SETTING, Setting
+from hotlap_policies.keyboard import keyboard_driver
 from hotlap_policies.remote import remote_driver
 from hotlap_policies.rules import rules_driver
 from hotlap_policies.user_code import user_driver
@@ -20,6 +21,8 @@ def load_driver(spec: str, setting: Setting = DEFAULT_SETTING) -> Driver:
     file, _, attribute = spec.rpartition(":")
     if spec == "rules":
         return rules_driver(setting)
+    if spec == "keyboard":
+        return keyboard_driver(setting)
     if spec in SHIPPED_MODELS:
         return model_driver(PRETRAINED / f"{spec}.npz", setting)
     if spec.startswith(("ws://", "wss://")):
