@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from hotlap_cli.commands import evaluate, join, policy, race, replay, serve
+from hotlap_cli.commands import evaluate, join, policy, race, replay, serve, track
 
 app = typer.Typer(
     help="Race learned policies against people, under a latency budget that is really enforced.",
@@ -21,6 +21,7 @@ app.command("serve")(serve.serve)
 app.command("policy")(policy.policy)
 app.command("join")(join.join)
 app.add_typer(train, name="train")
+app.add_typer(track.app, name="track")
 app.command("eval")(evaluate.evaluate)
 app.command("replay")(replay.replay)
 
