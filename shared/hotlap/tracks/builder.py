@@ -24,6 +24,7 @@ from hotlap.tracks.validation import (
 __all__ = ["build_track", "build_track_from_walls", "median_width", "validate_track"]
 
 MIN_SPACING_M = 0.5  # closer points add cells for rays to cross, and no shape that a car can feel
+JITTER_M = 2.0  # a step back that is shorter is a slip of the survey, not a turn of the road
 # A gate stands square to the chord that spans this share of the width on either side of it, so
 # that jitter in close points does not swing it about.
 CHORD_WIDTHS = 0.25
@@ -111,18 +112,28 @@ def _require_loop(name: str, line: Doubles) -> None:
     # A file may give a straight as one long step, and that step may be the one that closes.
     if gap > max(OPEN_SHARE * strides.sum(), OPEN_STRIDES * strides.max()):
         share = gap / strides.sum()
-        reason = f"not a loop: the gap back to the first point is {share:.0%} of the line's length"
+        reason = (
+            f"not a loop: the gap back to the first point is {share:.0%} of the line's length "
+            "(if that gap is a straight, repeat the first point at the end)"
+        )
         raise TrackError(name, len(line) - 1, reason)
 
 
 def _without_repeats(name: str, line: Doubles) -> Ints:
     """Which points to build on. Refuses a line that turns back on itself."""
-    points = line.tolist()
+    points: list[complex] = (line[:, 0] + 1j * line[:, 1]).tolist()
     kept = [0]
+
+    def is_repeat(point: complex) -> bool:
+        step = point - points[kept[-1]]
+        heading = points[kept[-1]] - points[kept[max(len(kept) - 2, 0)]]
+        steps_back = (step * heading.conjugate()).real < 0
+        return abs(step) < (JITTER_M if steps_back else MIN_SPACING_M)
+
     for index, point in enumerate(points):
-        if math.dist(point, points[kept[-1]]) >= MIN_SPACING_M:
+        if not is_repeat(point):
             kept.append(index)
-    while kept[1:] and math.dist(points[kept[-1]], points[0]) < MIN_SPACING_M:
+    while kept[1:] and is_repeat(points[0]):
         kept.pop()
     if len(kept) < 3:
         raise HotlapError(f"{name}: the whole line is under a metre across; x and y must be metres")
@@ -134,8 +145,9 @@ def _without_repeats(name: str, line: Doubles) -> Ints:
 
 
 def _gate_stations(line: Doubles, stations: Doubles, chord: float) -> Doubles:
-    """A gate at every point, and more round sharp corners where no point is near."""
-    corners = stations[:-1][np.abs(turns(line)) > SHARP_TURN]
+    """A gate at every point, and more round a sharp corner at the end of a long step."""
+    is_long = np.diff(stations) > 3 * chord
+    corners = stations[:-1][(np.abs(turns(line)) > SHARP_TURN) & (is_long | np.roll(is_long, 1))]
     extra = (corners[:, None] + chord * np.array([-1, -0.5, 0.5, 1])).ravel() % stations[-1]
     extra = np.sort(extra)
     after = np.searchsorted(stations, extra).clip(1, len(line))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from hotlap.arrays import Bools, Doubles, Ints
-from hotlap.tracks.geometry import crossing_shares, following, lengths, stations_of
+from hotlap.tracks.geometry import crossing_shares, following, lengths, steps
 from hotlap.tracks.validation import advances, runs_backwards, stands_still
 
 # A fold's wall crosses itself within this many track widths of the bend. Further off, a crossing
@@ -19,10 +19,10 @@ def unfold(left: Doubles, right: Doubles) -> tuple[Doubles, Doubles, Ints]:
     Sound cells keep their bits. What cannot be mended is left for validation to refuse.
     """
     left, right = left.copy(), right.copy()
-    stations = stations_of((left + right) / 2)
-    reach = FOLD_REACH_WIDTHS * lengths(right - left)
+    cell_lengths = lengths(steps((left + right) / 2))
+    widths = lengths(right - left)
     for wall in (left, right):
-        _cut_loops(wall, runs_backwards(wall, right - left), stations, reach)
+        _cut_loops(wall, runs_backwards(wall, right - left), cell_lengths, widths)
     for _ in range(MAX_ROUNDS):
         left_first, right_first = _diagonals(left, right)
         stuck = ~(left_first | right_first)
@@ -33,24 +33,34 @@ def unfold(left: Doubles, right: Doubles) -> tuple[Doubles, Doubles, Ints]:
     return _into_convex_cells(left, right)
 
 
-def _cut_loops(wall: Doubles, backwards: Bools, stations: Doubles, reach: Doubles) -> None:
+def _cut_loops(wall: Doubles, backwards: Bools, cell_lengths: Doubles, widths: Doubles) -> None:
     """Collapses each loop that a fold ties in the wall to the point where the wall crosses."""
-    count, lap = len(wall), stations[-1]
-    nearby = np.arange(1, min(MAX_REACH_CELLS, count // 2))
+    count = len(wall)
+    nearby = np.arange(min(MAX_REACH_CELLS, count // 2))
     for cell in np.flatnonzero(backwards):
         if (wall[cell] == wall[(cell + 1) % count]).all():
             continue  # inside a loop that is already cut
-        behind, ahead = (cell - nearby) % count, (cell + nearby) % count
-        behind = behind[(stations[cell] - stations[behind + 1]) % lap < reach[cell]]
-        ahead = ahead[(stations[ahead] - stations[cell + 1]) % lap < reach[cell]]
+        reach = FOLD_REACH_WIDTHS * widths[cell]
+        behind, ahead = (
+            _within(reach, (cell + way * nearby) % count, cell_lengths) for way in (-1, 1)
+        )
         step_in = wall[(behind + 1) % count] - wall[behind]
         step_out = wall[(ahead + 1) % count] - wall[ahead]
         shares = crossing_shares(wall[behind, None], step_in[:, None], wall[ahead], step_out)
-        crossings = np.argwhere(~np.isnan(shares))
-        if len(crossings):
-            first, last = crossings[crossings.sum(axis=1).argmin()]
-            pivot = wall[behind[first]] + shares[first, last] * step_in[first]
-            wall[np.arange(cell - first, cell + last + 2) % count] = pivot
+        shares[:2, :1] = shares[:1, :2] = np.nan  # neighbouring steps always touch
+        firsts, lasts = np.nonzero(~np.isnan(shares))
+        if len(firsts):
+            points = wall[behind[firsts]] + shares[firsts, lasts, None] * step_in[firsts]
+            # Loops may nest. Cut the outermost of those that belong to this bend.
+            spans = firsts + lasts
+            near = lengths(points - points[spans.argmin()]) <= widths[cell]
+            cut = np.where(near, spans, -1).argmax()
+            wall[(cell + np.arange(-firsts[cut], lasts[cut]) + 1) % count] = points[cut]
+
+
+def _within(reach: float, cells: Ints, cell_lengths: Doubles) -> Ints:
+    """Those of a run of cells that begin within `reach` of the end of the first."""
+    return cells[: 2 + np.searchsorted(np.cumsum(cell_lengths[cells[1:]]), reach)]
 
 
 def _pool(wall: Doubles, backwards: Bools) -> Doubles:

@@ -9,6 +9,8 @@ from hotlap.tracks.geometry import cross, distance_to_segments, dot, following, 
 
 PROBES = 200  # points of one wall from which the other is looked for
 MAX_SLANT = 1.5  # a given gate's length, over the shortest way across the road
+# Not a ban: a notch in one wall must not hold it back while the other runs off round the lap.
+DENT_PENALTY = 1.2  # on the length of a gate whose cell is not convex
 MAX_PIECES = 10_000  # added to a wall by cutting up its long steps
 
 Point = list[float]
@@ -61,23 +63,23 @@ def _cut_up(wall: Doubles, piece: float) -> tuple[Doubles, Ints]:
 
 
 def _march(one: Doubles, other: Doubles, side: int) -> Ints:
-    """Walks both walls once round, always to the shortest next gate that makes a convex cell."""
+    """Walks both walls once round, always on to the shortest next gate."""
     ours: list[Point] = [*one.tolist(), one[0].tolist()]
     theirs: list[Point] = [*other.tolist(), other[0].tolist()]
 
-    def rank(move: tuple[int, int]) -> tuple[bool, float]:
+    def cost(move: tuple[int, int]) -> float:
         a, b, next_a, next_b = ours[i], theirs[j], ours[move[0]], theirs[move[1]]
         backwards = any(
             side * ((q[0] - p[0]) * (to[1] - at[1]) - (q[1] - p[1]) * (to[0] - at[0])) < 0
             for p, q in ((a, b), (next_a, next_b))
             for at, to in ((a, next_a), (b, next_b))
         )
-        return backwards, math.dist(next_a, next_b)
+        return math.dist(next_a, next_b) * (DENT_PENALTY if backwards else 1)
 
     pairs = []
     i = j = 0
     while (i, j) != (len(one), len(other)):
         pairs.append((i % len(one), j % len(other)))
         moves = [(i + 1, j + 1), (i + 1, j), (i, j + 1)]
-        i, j = min((m for m in moves if m[0] <= len(one) and m[1] <= len(other)), key=rank)
+        i, j = min((m for m in moves if m[0] <= len(one) and m[1] <= len(other)), key=cost)
     return np.array(pairs)
