@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from hotlap_cli.commands import evaluate, join, policy, race, replay, serve, track
+from hotlap_cli.commands import drive, evaluate, join, policy, race, replay, serve, track
 
 app = typer.Typer(
     help="Race learned policies against people, under a latency budget that is really enforced.",
@@ -17,6 +17,7 @@ app = typer.Typer(
 train = typer.Typer(help="Train a driver.", no_args_is_help=True)
 
 app.command("race")(race.race)
+app.command("drive", cls=drive.DriveCommand)(drive.drive)
 app.command("serve")(serve.serve)
 app.command("policy")(policy.policy)
 app.command("join")(join.join)

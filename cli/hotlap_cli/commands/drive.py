@@ -1,0 +1,182 @@
+"""`hotlap drive`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from typer.core import TyperCommand
+
+from hotlap_cli import options
+from hotlap_cli.commands.race import print_result
+from hotlap_cli.output import require_writable, say
+
+if TYPE_CHECKING:
+    from hotlap.wire.api import MatchRequest
+    from hotlap_client.window import Outing
+
+_OF_OWN_SERVER = ("api_key", "setting_file", "width", "scale", "reverse", "mirror")
+_OF_NEW_MATCH = ("vs", "track", "laps", "pace", "contact", "correct", "budget_ms", "seed")
+
+
+class DriveCommand(TyperCommand):
+    """Reads `--vs a b` as `--vs a --vs b`, which is all that the parser knows."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        spelled: list[str] = []
+        for word in args:
+            after_driver = spelled[-2:-1] == ["--vs"] or "".join(spelled[-1:]).startswith("--vs=")
+            if after_driver and not word.startswith(("-", "http://", "https://")):
+                spelled.append("--vs")
+            spelled.append(word)
+        return super().parse_args(ctx, spelled)
+
+
+def drive(
+    context: typer.Context,
+    url: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="[URL]",
+            help="A server, an invitation or a seat's link.",
+            show_default="a server of its own",
+        ),
+    ] = None,
+    vs: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="DRIVER...",
+            help=f"Opponents: {options.DRIVER_HELP} With a URL, names that the server has.",
+            show_default="solo practice",
+        ),
+    ] = None,
+    track: Annotated[
+        str | None,
+        typer.Option(
+            "--track",
+            metavar="TRACK",
+            help=options.TRACK_HELP,
+            show_default="chicane, or the server's first",
+        ),
+    ] = None,
+    laps: Annotated[int, typer.Option(help="How many laps.")] = 3,
+    pace: Annotated[
+        str, typer.Option(metavar="easy|medium|full", help="Caps the opponents' throttle.")
+    ] = "full",
+    contact: Annotated[
+        bool, typer.Option("--contact", help="Cars see and hit each other.")
+    ] = False,
+    record: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Record from the start, and save demos here.")
+    ] = None,
+    correct: Annotated[
+        str | None,
+        typer.Option(
+            metavar="MODEL", help="It drives your car. A key takes over, and that is recorded."
+        ),
+    ] = None,
+    watch: Annotated[bool, typer.Option("--watch", help="Take no seat at the URL.")] = False,
+    name: Annotated[str, typer.Option(help="Your name in the race.")] = "player",
+    budget_ms: Annotated[
+        float | None,
+        typer.Option(help="The models' latency budget.", show_default="10, or the server's"),
+    ] = None,
+    seed: options.Seed = 0,
+    api_key: options.ApiKey = None,
+    setting_file: options.SettingFile = None,
+    width: options.Width = None,
+    scale: options.Scale = None,
+    reverse: options.Reverse = False,
+    mirror: options.Mirror = False,
+) -> None:
+    """Drive in a window, alone or against models, and record demos."""
+    from pydantic import ValidationError
+
+    from hotlap.budget import DEFAULT_BUDGET
+    from hotlap.errors import HotlapError, first_problem
+    from hotlap.wire.api import MatchRequest, OpponentChoice
+    from hotlap_cli.field import Entrant
+    from hotlap_client.window import DEFAULT_FOLDER
+
+    try:
+        level = OpponentChoice.model_validate({"name": "", "pace": pace}).pace
+        wish = MatchRequest(
+            track=track or "",
+            laps=laps,
+            opponents=[
+                OpponentChoice(name=entrant.driver, pace=level, budget_ms=entrant.budget_ms)
+                for entrant in map(Entrant.parse, vs or [])
+            ],
+            driver=name,
+            pupil=correct,
+            budget_ms=budget_ms,
+            seed=seed,
+            contact=contact,
+        )
+    except ValidationError as error:
+        field, _, reason = first_problem(error).partition(": ")
+        option = {"driver": "name", "opponents": "vs"}.get(field, field.replace("_", "-"))
+        raise HotlapError(f"--{option}: {reason}") from error
+    if correct is not None:
+        record = record or DEFAULT_FOLDER
+    if record is not None:
+        require_writable(record / "demo.npz")
+
+    if url is not None:
+        outing = _visit(context, url, wish, record, watch=watch)
+    else:
+        from hotlap.tracks.catalog import load_track
+        from hotlap.tracks.options import TrackOptions
+        from hotlap_cli.local_drive import LocalMatch, drive_locally
+
+        _refuse(context, ("watch",), "needs the URL of a server")
+        match = LocalMatch(
+            load_track(track or "chicane", TrackOptions(width, scale, reverse, mirror)),
+            laps,
+            opponents=vs or (),
+            pace=level,
+            pupil=correct,
+            driver=wish.driver or name,
+            contact=contact,
+            seed=seed,
+            budget_ms=budget_ms or DEFAULT_BUDGET.ms,
+            setting=options.load_setting(setting_file),
+            api_key=api_key,
+        )
+        outing = drive_locally(match, record=record, rematch=True)
+    if outing.result is not None:
+        print_result(outing.result)
+
+
+def _visit(
+    context: typer.Context, url: str, wish: "MatchRequest", record: Path | None, *, watch: bool
+) -> "Outing":
+    import asyncio
+
+    from hotlap.wire.address import Address
+    from hotlap_client.entrance import enter
+    from hotlap_client.window import WindowOptions, play, require_display
+
+    link = Address.parse(url)
+    _refuse(context, _OF_OWN_SERVER, "is for a server of its own; leave out the URL")
+    if watch or link.race is not None:
+        _refuse(context, _OF_NEW_MATCH, "is for a new match, and this race is already made")
+    if watch:
+        _refuse(context, ("record",), "needs a seat; leave out --watch")
+    require_display()
+    place, invite = asyncio.run(enter(link, wish, watch=watch))
+    if place.token is None and not watch:
+        say("This race takes no more drivers, so you watch it.")
+    elif place.token is not None and link.token is None:
+        say(f"Friends join at {Address(invite, place.race)}")
+        say(f"Your own seat is at {place}")
+    return play(place, WindowOptions(record, invite=invite))
+
+
+def _refuse(context: typer.Context, names: tuple[str, ...], reason: str) -> None:
+    """An option that would do nothing is a mistake, and is not passed over in silence."""
+    from hotlap.errors import HotlapError
+
+    for option in context.command.params:
+        source = context.get_parameter_source(option.name or "")
+        if option.name in names and source is not None and source.name == "COMMANDLINE":
+            raise HotlapError(f"{option.opts[0]} {reason}")

@@ -1,0 +1,176 @@
+"""A client of the race server: its HTTP API, and the stream of one race."""
+
+import contextlib
+import urllib.parse
+from collections.abc import AsyncIterator
+from typing import Self, TypeVar
+
+import httpx
+from pydantic import BaseModel, TypeAdapter, ValidationError
+from websockets.exceptions import ConnectionClosed
+from websockets.frames import CloseCode
+
+from hotlap.errors import HotlapError
+from hotlap.wire.address import Address
+from hotlap.wire.api import LobbyInfo, MatchRequest, RaceInfo, SeatRequest, Ticket, TrackInfo
+from hotlap.wire.channel import Channel, ChannelClosed, dial
+from hotlap.wire.stream import (
+    ACK_EVERY,
+    VERSION,
+    Ack,
+    ClientMessage,
+    Frame,
+    Hello,
+    RaceUpdate,
+    ServerMessage,
+    Sit,
+    decode_server,
+    encode,
+)
+
+HTTP_TIMEOUT_S = 30.0
+CONNECT_TIMEOUT_S = 5.0
+MAX_MESSAGE_BYTES = 2**27  # the whole tape of the longest race fits
+
+Body = TypeVar("Body")
+
+
+class Refused(HotlapError):
+    """The server understood and said no, so there is no use in asking again."""
+
+
+class Stream:
+    """The messages of one race. It acknowledges frames, so keep calling `receive`."""
+
+    def __init__(self, channel: Channel, *, seated: bool) -> None:
+        self._channel, self._frames = channel, 0
+        self._awaiting_seat = seated
+
+    async def send(self, message: ClientMessage) -> None:
+        """A connection that has ended is reported by `receive`, which knows why."""
+        with contextlib.suppress(ChannelClosed):
+            await self._channel.send(encode(message))
+
+    async def receive(self) -> ServerMessage:
+        """Raises `Refused`, or `ChannelClosed` if the connection was lost."""
+        while True:
+            message = await self._read()
+            if isinstance(message, Hello):
+                if message.version != VERSION:
+                    raise Refused(
+                        f"the server speaks version {message.version} of the stream, "
+                        f"and this Hotlap speaks {VERSION}"
+                    )
+                return message
+            if isinstance(message, Frame):
+                self._frames += 1
+                if self._frames % ACK_EVERY == 0:
+                    await self.send(Ack(frames=self._frames))
+            elif isinstance(message, RaceUpdate) and message.seat is not None:
+                self._awaiting_seat = False
+            if not self._awaiting_seat:  # until then the server takes a driver for a viewer
+                return message
+
+    async def _read(self) -> ServerMessage:
+        try:
+            return decode_server(await self._channel.recv())
+        except ChannelClosed as error:
+            close = error.__cause__.rcvd if isinstance(error.__cause__, ConnectionClosed) else None
+            if close is not None and close.code == CloseCode.POLICY_VIOLATION:
+                raise Refused(close.reason) from error
+            raise
+
+
+class Client:
+    """Use it as `async with Client(address) as client`."""
+
+    def __init__(self, address: Address) -> None:
+        self._address = address
+        try:
+            self._http = httpx.AsyncClient(
+                base_url=f"{address.http}/api",
+                timeout=httpx.Timeout(HTTP_TIMEOUT_S, connect=CONNECT_TIMEOUT_S),
+                trust_env=False,  # a proxy variable must not divert a call to this machine
+            )
+        except httpx.InvalidURL as error:
+            raise HotlapError(f"{address.http!r} is not an address: {error}") from error
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._http.aclose()
+
+    async def lobby(self) -> LobbyInfo:
+        return self._parse(LobbyInfo, await self._call("GET", "/lobby"))
+
+    async def tracks(self) -> list[TrackInfo]:
+        return self._parse(list[TrackInfo], await self._call("GET", "/tracks"))
+
+    async def race(self, race: str) -> RaceInfo:
+        return self._parse(RaceInfo, await self._call("GET", _path(race)))
+
+    async def create(self, request: MatchRequest) -> Ticket:
+        return self._parse(Ticket, await self._call("POST", "/races", body=request))
+
+    async def join(self, race: str, request: SeatRequest) -> Ticket:
+        return self._parse(Ticket, await self._call("POST", f"{_path(race)}/seats", body=request))
+
+    async def rematch(self, race: str, token: str) -> Ticket:
+        return self._parse(Ticket, await self._call("POST", f"{_path(race)}/rematch", token))
+
+    async def demo(self, race: str, token: str) -> bytes:
+        """The demo file of what the token's holder has recorded so far."""
+        return await self._call("GET", f"{_path(race)}/demo", token)
+
+    @contextlib.asynccontextmanager
+    async def stream(
+        self, race: str, token: str | None = None, *, tape: bool = False
+    ) -> AsyncIterator[Stream]:
+        """Watches a race, or with a token drives in it."""
+        channel = await dial(f"{self._address.ws}/ws{_path(race)}", max_size=MAX_MESSAGE_BYTES)
+        try:
+            stream = Stream(channel, seated=token is not None)
+            if token is not None:
+                await stream.send(Sit(token=token, tape=tape))
+            yield stream
+        finally:
+            await channel.close()
+
+    async def _call(
+        self, method: str, path: str, token: str | None = None, body: BaseModel | None = None
+    ) -> bytes:
+        try:
+            response = await self._http.request(
+                method,
+                path,
+                headers={"Authorization": f"Bearer {token}"} if token else None,
+                json=body.model_dump(mode="json") if body else None,
+            )
+        except httpx.HTTPError as error:
+            cause = "no server answers there" if isinstance(error, httpx.ConnectError) else error
+            raise ChannelClosed(
+                f"cannot reach {self._address.http}: {str(cause) or 'it does not answer'}"
+            ) from error
+        if not response.is_success:
+            detail = self._parse(_Problem, response.content).detail
+            # This is FastAPI's word for a path that it lacks, as a policy service lacks these.
+            raise self._stranger() if detail == "Not Found" else Refused(detail)
+        return response.content
+
+    def _parse(self, kind: type[Body], content: bytes) -> Body:
+        try:
+            return TypeAdapter(kind).validate_json(content)
+        except ValidationError as error:
+            raise self._stranger() from error
+
+    def _stranger(self) -> HotlapError:
+        return HotlapError(f"{self._address.http} is not a Hotlap race server")
+
+
+class _Problem(BaseModel):
+    detail: str
+
+
+def _path(race: str) -> str:
+    return f"/races/{urllib.parse.quote(race, safe='')}"

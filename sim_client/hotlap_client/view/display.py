@@ -1,0 +1,23 @@
+"""What the window shows besides the race itself."""
+
+from dataclasses import dataclass, field
+
+from hotlap_client.wheel import Grip
+
+TOAST_S = 4.0
+
+
+@dataclass
+class Display:
+    caption: str = ""
+    invite: str = ""
+    rematch: bool = True
+    whole_track: bool = False
+    telemetry: bool = False
+    lost: bool = False
+    grip: Grip = field(default_factory=Grip)
+    toast_text: str = ""
+    toast_until: float = 0.0
+
+    def toast(self, text: str, now: float) -> None:
+        self.toast_text, self.toast_until = text, now + TOAST_S

@@ -1,0 +1,114 @@
+"""From keys and gamepads to steering, throttle and the window's commands."""
+
+import math
+from typing import Literal, NamedTuple, TypeAlias
+
+import pygame
+from pygame._sdl2 import controller
+
+COASTING_THROTTLE = 0.4
+DEAD_ZONE = 0.12
+AXIS_RANGE = 32767
+HAND_BACK_S = 0.3  # people steer by tapping, and a pupil should not get the wheel between taps
+
+Button: TypeAlias = Literal[
+    "left", "right", "throttle", "brake",
+    "confirm", "record", "discard", "camera", "telemetry", "next", "pause", "leave",
+]  # fmt: skip
+
+_KEYS: dict[int, Button] = {
+    pygame.K_LEFT: "left",
+    pygame.K_RIGHT: "right",
+    pygame.K_UP: "throttle",
+    pygame.K_DOWN: "brake",
+    pygame.K_a: "left",
+    pygame.K_d: "right",
+    pygame.K_w: "throttle",
+    pygame.K_s: "brake",
+    pygame.K_RETURN: "confirm",
+    pygame.K_KP_ENTER: "confirm",
+    pygame.K_r: "record",
+    pygame.K_BACKSPACE: "discard",
+    pygame.K_c: "camera",
+    pygame.K_t: "telemetry",
+    pygame.K_TAB: "next",
+    pygame.K_n: "next",
+    pygame.K_p: "pause",
+    pygame.K_ESCAPE: "leave",
+}
+# These four go by their place, so that they lie together on every keyboard layout.
+_BY_PLACE: dict[int, Button] = {
+    pygame.KSCAN_W: "throttle",
+    pygame.KSCAN_A: "left",
+    pygame.KSCAN_S: "brake",
+    pygame.KSCAN_D: "right",
+}
+_PAD: dict[int, Button] = {
+    pygame.CONTROLLER_BUTTON_DPAD_LEFT: "left",
+    pygame.CONTROLLER_BUTTON_DPAD_RIGHT: "right",
+    pygame.CONTROLLER_BUTTON_A: "throttle",
+    pygame.CONTROLLER_BUTTON_B: "brake",
+    pygame.CONTROLLER_BUTTON_X: "record",
+    pygame.CONTROLLER_BUTTON_Y: "camera",
+    pygame.CONTROLLER_BUTTON_START: "confirm",
+    pygame.CONTROLLER_BUTTON_BACK: "pause",
+}
+
+
+class Grip(NamedTuple):
+    steer: float = 0.0
+    throttle: float = COASTING_THROTTLE
+    hands_on: bool = False
+
+
+class Wheel:
+    def __init__(self) -> None:
+        controller.init()
+        self._pads: list[controller.Controller] = []  # SDL reports only those that are open
+        self._held: dict[tuple[str, int], Button] = {}
+        self._tapped: set[Button] = set()  # a press counts even if it ends within the frame
+        self._axes: dict[int, float] = {}
+        self._touched_at = -math.inf
+
+    def hear(self, event: pygame.event.Event) -> Button | None:
+        """Returns the button that the event pressed, if any."""
+        match event.type:
+            case pygame.KEYDOWN if not getattr(event, "mod", 0) & (
+                pygame.KMOD_ALT | pygame.KMOD_GUI
+            ):
+                button = _KEYS.get(event.key) or _BY_PLACE.get(getattr(event, "scancode", 0))
+                return self._press(("key", event.key), button)
+            case pygame.KEYUP:
+                self._held.pop(("key", event.key), None)
+            case pygame.CONTROLLERBUTTONDOWN:
+                return self._press(("pad", event.button), _PAD.get(event.button))
+            case pygame.CONTROLLERBUTTONUP:
+                self._held.pop(("pad", event.button), None)
+            case pygame.CONTROLLERAXISMOTION:
+                self._axes[event.axis] = event.value / AXIS_RANGE
+            case pygame.CONTROLLERDEVICEADDED:
+                self._pads.append(controller.Controller(event.device_index))
+            case pygame.WINDOWFOCUSLOST | pygame.CONTROLLERDEVICEREMOVED:
+                self._held, self._tapped, self._axes = {}, set(), {}
+        return None
+
+    def grip(self, now: float) -> Grip:
+        """Call once a frame."""
+        down, self._tapped = self._tapped | set(self._held.values()), set()
+        steer = ("right" in down) - ("left" in down) or self._axis(pygame.CONTROLLER_AXIS_LEFTX)
+        push = ("throttle" in down) or self._axis(pygame.CONTROLLER_AXIS_TRIGGERRIGHT)
+        brake = ("brake" in down) or self._axis(pygame.CONTROLLER_AXIS_TRIGGERLEFT)
+        if steer or push or brake or "left" in down:
+            self._touched_at = now
+        throttle = (COASTING_THROTTLE + (1 - COASTING_THROTTLE) * push) * (1 - brake)
+        return Grip(float(steer), throttle, now - self._touched_at < HAND_BACK_S)
+
+    def _press(self, source: tuple[str, int], button: Button | None) -> Button | None:
+        if button is not None:
+            self._held[source] = button
+            self._tapped.add(button)
+        return button
+
+    def _axis(self, axis: int) -> float:
+        value = self._axes.get(axis, 0.0)
+        return math.copysign(min(max(abs(value) - DEAD_ZONE, 0) / (1 - DEAD_ZONE), 1), value) or 0.0

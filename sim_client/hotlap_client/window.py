@@ -1,0 +1,218 @@
+"""The game's window: one loop that reads the controls, takes in the news, and draws."""
+
+import contextlib
+import os
+import signal
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from time import perf_counter, sleep
+from typing import NamedTuple
+
+import pygame
+
+from hotlap.errors import HotlapError
+from hotlap.result import RaceResult
+from hotlap.wire.address import Address
+from hotlap.wire.stream import Command, Frame, Hello, Input, RaceUpdate
+from hotlap_client.connection import Connection, Lost, News, Notice, Rematch
+from hotlap_client.race_state import RaceState
+from hotlap_client.view.cars import icon
+from hotlap_client.view.display import Display
+from hotlap_client.view.painter import Painter
+from hotlap_client.wheel import Button, Grip, Wheel
+
+SIZE = (1280, 720)
+FRAME_RATES = (60, 144)  # the display's own rate is used, within these
+REPEAT_INPUT_S = 0.1
+RESULT_S = 4.0  # how long a window that offers no rematch shows the result
+DEFAULT_FOLDER = Path("demos")
+
+
+@dataclass(frozen=True)
+class WindowOptions:
+    record: Path | None = None  # start with recording on, and save here
+    ready: bool = False  # do not wait for Enter
+    rematch: bool = True  # else the window closes after one race
+    caption: str = ""
+    invite: str = ""  # the server's address as others reach it
+
+
+class Outing(NamedTuple):
+    result: RaceResult | None  # of the last race that the person saw through
+    demos: list[Path]
+
+
+def require_display() -> None:
+    # SDL tries Wayland's library, which complains aloud, and then settles for drawing to nowhere.
+    chosen = os.environ.get("SDL_VIDEODRIVER")
+    desktop = sys.platform != "linux" or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY")))
+    with contextlib.suppress(pygame.error):
+        if chosen or desktop:
+            pygame.display.init()
+            if chosen or pygame.display.get_driver() not in ("offscreen", "dummy"):
+                return
+    raise HotlapError("there is no display for a window; use `hotlap serve` and a browser instead")
+
+
+class Window:
+    """Call `step` for each frame while `is_open`, and then `close`."""
+
+    def __init__(self, address: Address, options: WindowOptions) -> None:
+        require_display()
+        pygame.font.init()
+        pygame.display.set_icon(icon())
+        pygame.display.set_caption(f"Hotlap: {options.caption}" if options.caption else "Hotlap")
+        pygame.display.set_mode(_fitting_size(), pygame.RESIZABLE)
+        pygame.key.stop_text_input()  # or a held letter brings up a menu of accents
+        self.is_open = True
+        self.state: RaceState | None = None
+        self.display = Display(options.caption, options.invite, options.rematch)
+        self.painter = Painter()
+        self._options, self._wheel = options, Wheel()
+        self._connection = Connection(
+            address,
+            options.record or DEFAULT_FOLDER,
+            ready=options.ready,
+            record=options.record is not None,
+        )
+        self._hello: Hello | None = None
+        self._update: RaceUpdate | None = None
+        self._sent, self._sent_at, self._input_id = Grip(), 0.0, 0
+        self._result_at: float | None = None
+        slowest, fastest = FRAME_RATES
+        self._frame_s = 1 / min(max(pygame.display.get_current_refresh_rate(), slowest), fastest)
+        self._due = perf_counter()
+
+    def step(self) -> None:
+        """Waits until a frame is due, and makes it."""
+        self._due = max(self._due + self._frame_s, perf_counter() - self._frame_s)
+        sleep(max(self._due - perf_counter(), 0))
+        for event in pygame.event.get():
+            if event.type == pygame.QUIT:
+                self.is_open = False
+            elif button := self._wheel.hear(event):
+                self._press(button)
+        self._drive(perf_counter())
+        for arrived, news in self._connection.news():
+            self._hear(news, arrived)
+
+        now = perf_counter()
+        if self._connection.failure or (self._result_at and now - self._result_at > RESULT_S):
+            self.is_open = False
+        surface = pygame.display.get_surface()
+        assert surface is not None
+        self.painter.paint(surface, self.state, self.display, now)
+        pygame.display.flip()
+
+    def close(self) -> Outing:
+        """Raises what ended the connection, if anything did, but only once the demo is saved."""
+        pygame.display.quit()
+        self._connection.close()
+        for arrived, news in self._connection.news():
+            if isinstance(news, Notice):
+                self._hear(news, arrived)
+        if self._connection.failure:
+            raise self._connection.failure
+        return Outing(self._connection.result, self._connection.demos)
+
+    def _press(self, button: Button) -> None:
+        state, display, send = self.state, self.display, self._connection.send
+        if button == "leave":
+            self.is_open = False
+        elif button == "camera":
+            display.whole_track = not display.whole_track
+        elif button == "telemetry":
+            display.telemetry = not display.telemetry
+        elif state is None:
+            return
+        elif button == "next":
+            state.follow_next()
+        elif state.seat is None:
+            return
+        elif button == "confirm":
+            self._confirm(state, state.seat)
+        elif button == "record":
+            send(Command(type="stop_recording" if state.update.recording else "record"))
+        elif button == "discard" and state.frame.cars[state.seat].recorded_ticks:
+            send(Command(type="discard"))
+            display.toast("Discarded the last five seconds", perf_counter())
+        elif button == "pause" and state.can_pause:
+            send(Command(type="resume" if state.race.phase == "paused" else "pause"))
+        elif button == "pause":
+            display.toast("A race with other people cannot be paused", perf_counter())
+
+    def _confirm(self, state: RaceState, seat: int) -> None:
+        if state.race.phase == "waiting":
+            self._connection.send(Command(type="start" if state.race.cars[seat].ready else "ready"))
+        elif not state.is_over and state.race.phase != "paused":
+            return
+        elif not self._options.rematch:
+            self.is_open = not state.is_over
+        else:
+            self._connection.send(Rematch(state.race.id))
+
+    def _drive(self, now: float) -> None:
+        # Repeated from here, not by the network's thread, so that a frozen window stops its car.
+        grip = self.display.grip = self._wheel.grip(now)
+        if self.state is None or self.state.seat is None or self.display.lost:
+            return
+        if grip != self._sent or now - self._sent_at >= REPEAT_INPUT_S:
+            self._sent, self._sent_at, self._input_id = grip, now, self._input_id + 1
+            self._connection.send(Input(**grip._asdict(), id=self._input_id))
+
+    def _hear(self, news: News, arrived: float) -> None:
+        match news:
+            case Hello():
+                self._hello, self.display.lost = news, False
+            case RaceUpdate():
+                self._update = news
+                if news.race.phase in ("finished", "cancelled") and not self._options.rematch:
+                    self._result_at = self._result_at or arrived
+            case Frame() if self._hello and self._update:
+                if self.state is None or self.state.race.id != self._update.race.id:
+                    self.state = RaceState(self._hello, self._update, news)
+                self.state.advance(self._update, news, arrived)
+            case Lost():
+                self.display.lost = True
+            case Notice(text):
+                self.display.toast(text, arrived)
+                with contextlib.suppress(OSError):  # the terminal may be what was closed
+                    print(text, file=sys.stderr, flush=True)
+
+
+def play(address: Address, options: WindowOptions) -> Outing:
+    """Runs the window until it is closed. A signal closes it too, and then is raised as Ctrl-C."""
+    with _signals_noted() as signals:
+        window = Window(address, options)
+        try:
+            while window.is_open and not signals:
+                window.step()
+        finally:
+            outing = window.close()
+    if signals:
+        raise KeyboardInterrupt
+    return outing
+
+
+@contextlib.contextmanager
+def _signals_noted() -> Iterator[list[int]]:
+    """However often Ctrl-C is pressed, it cannot cut the saving of a demo short."""
+    noted: list[int] = []
+    before = {
+        number: signal.signal(number, lambda number, _: noted.append(number))
+        for number in signal.Signals
+        if number.name in ("SIGINT", "SIGTERM", "SIGHUP")
+    }
+    try:
+        yield noted
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+def _fitting_size() -> tuple[int, int]:
+    width, height = pygame.display.get_desktop_sizes()[0]
+    share = min(0.92 * width / SIZE[0], 0.85 * height / SIZE[1], 1)
+    return round(SIZE[0] * share), round(SIZE[1] * share)
