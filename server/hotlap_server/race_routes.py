@@ -89,7 +89,8 @@ def race_routes(lobby: Lobby, access: Access) -> APIRouter:
         match = lobby.match(race)
         car, person = _seat_of(match, token)
         tape, spans = Tape.of(match.live.race), list(person.recorder.spans)
-        demo = await asyncio.to_thread(Demo.cut, tape, car, spans, "human", match.seats[car].name)
+        name = tape.label.entries[car].name
+        demo = await asyncio.to_thread(Demo.cut, tape, car, spans, "human", name)
         return download(await asyncio.to_thread(demo.pack), f"{demo.stem}-{match.id}.npz")
 
     return router
