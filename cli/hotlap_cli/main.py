@@ -6,7 +6,18 @@ import sys
 
 import typer
 
-from hotlap_cli.commands import drive, evaluate, join, policy, race, replay, serve, track
+from hotlap_cli.commands import (
+    demo,
+    drive,
+    evaluate,
+    join,
+    policy,
+    race,
+    replay,
+    serve,
+    track,
+    train_mlp,
+)
 
 app = typer.Typer(
     help="Race learned policies against people, under a latency budget that is really enforced.",
@@ -21,7 +32,9 @@ app.command("drive", cls=drive.DriveCommand)(drive.drive)
 app.command("serve")(serve.serve)
 app.command("policy")(policy.policy)
 app.command("join")(join.join)
+app.add_typer(demo.app, name="demo")
 app.add_typer(train, name="train")
+train.command("mlp")(train_mlp.train_mlp)
 app.add_typer(track.app, name="track")
 app.command("eval")(evaluate.evaluate)
 app.command("replay")(replay.replay)

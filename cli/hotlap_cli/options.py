@@ -1,12 +1,14 @@
 """Options that several commands share."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
 if TYPE_CHECKING:
     from hotlap.setting import Setting
+
+Number = TypeVar("Number", int, float)
 
 DRIVER_HELP = "rules, keyboard, mlp, td3, a model file, file.py:function, file.py:Class or ws://..."
 TRACK_HELP = "oval, meadow, chicane, hairpins, eight, random:SEED or a file."
@@ -53,6 +55,16 @@ Port = Annotated[
 ApiKey = Annotated[
     str | None, typer.Option(metavar="KEY", help="Sent to each ws:// or wss:// service named.")
 ]
+
+
+def numbers(option: str, text: str, kind: type[Number]) -> tuple[Number, ...]:
+    """Reads a list such as 10,50,100."""
+    try:
+        return tuple(kind(word) for word in text.replace(",", " ").split())
+    except ValueError as error:
+        whole = "whole " if kind is int else ""
+        message = f"{text!r} is not {whole}numbers with commas between them"
+        raise typer.BadParameter(message, param_hint=option) from error
 
 
 def load_setting(path: Path | None) -> "Setting":

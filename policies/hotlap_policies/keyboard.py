@@ -68,7 +68,7 @@ class Typist:
             self._reaction = REACTION_TICKS[1]
         self._seen.extend([states[0].tolist()] * turn_ticks)
         self._drift(turn_ticks)
-        steer, throttle = self._keys() if self._tick >= self._reaction else (0.0, BRAKE)
+        steer, throttle = self._keys() if self._tick >= self._reaction else (0.0, RELEASED)
         if self._tick < self._mistake_until:
             steer, throttle = self._mistaken_key, self._pedal.value
         action = self._steer.ask(steer, self._tick), self._pedal.ask(throttle, self._tick)

@@ -1,20 +1,43 @@
 """`hotlap eval`."""
 
 import json
-from typing import Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from hotlap_cli import options
-from hotlap_cli.output import figure, print_table, prints_to_stderr
+from hotlap_cli import options, picture_file
+from hotlap_cli.mark_sheet import marks_legend, print_marks
+from hotlap_cli.output import prints_to_stderr, say
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+MAX_BUDGETS = 32
 
 
 def evaluate(
     driver: options.DriverArgument,
     tracks: options.TracksOption = None,
     starts: Annotated[int, typer.Option(help="Random standing starts on each track.")] = 10,
-    budget_ms: options.BudgetMs = 10,
+    budget_ms: Annotated[
+        str,
+        typer.Option(metavar="MS", help="The latency budget, or several, as in 10,50,100,200."),
+    ] = "10",
+    miss_rate: Annotated[
+        float, typer.Option(help="Share of the answers to throw away at random, such as 0.05.")
+    ] = 0,
+    demos: Annotated[
+        list[Path] | None,
+        typer.Option(
+            metavar="DEMO",
+            help="Demo files or folders, whose lap times set the third mark. May be repeated. "
+            "Without --track, their tracks are driven.",
+        ),
+    ] = None,
     seed: options.Seed = 0,
+    picture: picture_file.Picture = None,
+    no_picture: picture_file.NoPicture = False,
     as_json: options.Json = False,
     setting_file: options.SettingFile = None,
     width: options.Width = None,
@@ -22,28 +45,61 @@ def evaluate(
     reverse: options.Reverse = False,
     mirror: options.Mirror = False,
 ) -> None:
-    """Drive one lap from each of several random starts, in this process."""
+    """Drive one lap from each of several random starts, in this process, and mark the result."""
     from hotlap.budget import Budget
+    from hotlap.errors import HotlapError
     from hotlap.tracks.catalog import SHIPPED, load_tracks
-    from hotlap.tracks.options import TrackOptions
+    from hotlap.tracks.options import AS_IS, TrackOptions
     from hotlap_cli.field import Entrant
     from hotlap_policies import evaluation
+    from hotlap_policies.cloning.dataset import demo_files, load_dataset
     from hotlap_policies.drivers import load_driver
+    from hotlap_policies.marks import mark
 
     entrant, setting = Entrant.parse(driver), options.load_setting(setting_file)
-    trial = evaluation.Trial(starts, seed, Budget(entrant.budget_ms or budget_ms), setting=setting)
-    courses = load_tracks(tracks or SHIPPED, TrackOptions(width, scale, reverse, mirror))
+    asked_ms = options.numbers("--budget-ms", budget_ms, float)
+    if not 1 <= len(asked_ms) <= MAX_BUDGETS:
+        raise HotlapError(f"--budget-ms takes 1 to {MAX_BUDGETS} budgets")
+    if entrant.budget_ms and len(asked_ms) > 1:
+        raise HotlapError(f"{driver} has its own budget; drop that, or the list in --budget-ms")
+    budgets_ms = [entrant.budget_ms] if entrant.budget_ms else list(dict.fromkeys(asked_ms))
+    trials = [evaluation.Trial(starts, seed, Budget(ms), miss_rate, setting) for ms in budgets_ms]
+    data = load_dataset(demo_files(demos), setting) if demos else None
+    variant = TrackOptions(width, scale, reverse, mirror)
+    courses = data.tracks if data and not tracks and variant == AS_IS else []
+    courses = courses or load_tracks(tracks or SHIPPED, variant)
+
     with prints_to_stderr():
         loaded = load_driver(entrant.driver, setting)
-        reports = [evaluation.report(runs) for runs in evaluation.evaluate(loaded, courses, trial)]
+        default = None if as_json else picture_file.named_after("eval", loaded.name)
+        drawing = picture_file.PictureFile(picture, default, off=no_picture)
+        runs = [evaluation.evaluate(loaded, courses, trial) for trial in trials]
+    reports = [
+        [mark(evaluation.report(one), data.lap_s(one.track) if data else None) for one in each]
+        for each in runs
+    ]
+
+    missing = f", missing {miss_rate * 100:g}% of its turns" if miss_rate else ""
+    titles = [f"{loaded.name} under {ms:g} ms{missing}" for ms in budgets_ms]
     if as_json:
-        print(json.dumps({"tracks": [report.model_dump() for report in reports]}, indent=2))
-        return
-    print_table(
-        f"{loaded.name} under {trial.budget.ms:g} ms",
-        ["<track", "finished", "median lap s", "lateral"],
-        (
-            [r.name, f"{r.finished}/{r.starts}", figure(r.lap_s), f"{r.lateral:.0%}"]
-            for r in reports
-        ),
-    )
+        budgets = [
+            {"budget_ms": ms, "tracks": [report.model_dump() for report in each]}
+            for ms, each in zip(budgets_ms, reports, strict=True)
+        ]
+        result = {"driver": loaded.name, "miss_rate": miss_rate, **budgets[0], "budgets": budgets}
+        print(json.dumps(result, indent=2))
+    else:
+        for title, each in zip(titles, reports, strict=True):
+            print_marks(title, each)
+        print(marks_legend(), flush=True)
+    if not miss_rate and (misses := sum(report.misses for report in reports[0])):
+        say(f"{misses} answers of {loaded.name} were not finite, and were not applied.")
+
+    def draw() -> "Figure":
+        from hotlap_policies.pictures import latency_picture, runs_picture
+
+        if len(trials) > 1:
+            return latency_picture(f"{loaded.name} against latency{missing}", budgets_ms, reports)
+        return runs_picture(titles[0], runs[0])
+
+    drawing.save(draw)

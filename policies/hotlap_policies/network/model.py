@@ -50,6 +50,7 @@ class Model:
     mirror: Mirror | None = None
     steer_smoothing: float = 0.0
     note: str = ""  # how it was made, for people
+    examples: Floats | None = None  # some states that it learned from, to tell strange ones by
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "network", self.network.copy(np.float32))
@@ -93,7 +94,8 @@ class Model:
         return digest.hexdigest()
 
     def save(self, path: Path) -> None:
-        write_atomically(path, pack_archive(KIND, VERSION, self._meta(), self._arrays()))
+        arrays = self._arrays() | ({} if self.examples is None else {"examples": self.examples})
+        write_atomically(path, pack_archive(KIND, VERSION, self._meta(), arrays))
 
     def _meta(self) -> _Meta:
         return _Meta(
@@ -162,9 +164,14 @@ def load_model(path: Path) -> Model:
         floats("mirror_state_signs", states),
         floats("mirror_output_signs", actions),
     )
+    examples = None
+    if "examples" in archive.arrays:
+        examples = archive.array("examples", np.float32, None, states)
     try:
         mirror = Mirror(*reflection) if reflection else None
-        return Model(network, inputs, coding, meta.setting, mirror, meta.steer_smoothing, meta.note)
+        return Model(
+            network, inputs, coding, meta.setting, mirror, meta.steer_smoothing, meta.note, examples
+        )
     except HotlapError as error:
         raise HotlapError(f"{path}: damaged model: {error}") from error
 

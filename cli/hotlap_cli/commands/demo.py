@@ -1,0 +1,152 @@
+"""`hotlap demo record` and `hotlap demo show`."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from hotlap_cli import options, picture_file
+from hotlap_cli.output import figure, print_table, prints_to_stderr, require_writable, say
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from hotlap_policies.cloning.dataset import Lesson
+
+app = typer.Typer(help="Record and inspect demos.", no_args_is_help=True)
+
+
+@app.command()
+def record(
+    driver: options.DriverArgument,
+    track: options.TrackOption = "meadow",
+    seconds: Annotated[float, typer.Option(help="How long to drive, in the race's time.")] = 100,
+    out: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            help="The demo file. In a folder, it is named by track and number.",
+            show_default="demos/",
+        ),
+    ] = None,
+    seed: options.Seed = 0,
+    budget_ms: options.BudgetMs = 10,
+    as_json: options.Json = False,
+    setting_file: options.SettingFile = None,
+    width: options.Width = None,
+    scale: options.Scale = None,
+    reverse: options.Reverse = False,
+    mirror: options.Mirror = False,
+) -> None:
+    """Record a scripted demo of a program's driving. For your own, see `hotlap drive --record`."""
+    from hotlap.budget import Budget
+    from hotlap.errors import HotlapError
+    from hotlap.tracks.catalog import load_track
+    from hotlap.tracks.options import TrackOptions
+    from hotlap_cli.field import HUMAN, Entrant
+    from hotlap_policies.cloning import recording
+    from hotlap_policies.cloning.dataset import Lesson
+    from hotlap_policies.drivers import load_driver
+
+    entrant, setting = Entrant.parse(driver), options.load_setting(setting_file)
+    if entrant.driver == HUMAN:
+        raise HotlapError("to record your own driving, run `hotlap drive --record demos`")
+    out = out or Path("demos")
+    is_folder = out.is_dir() or not (out.suffix or out.exists())
+    require_writable(out / "demo.npz" if is_folder else out)
+    course = load_track(track, TrackOptions(width, scale, reverse, mirror))
+    budget = Budget(entrant.budget_ms or budget_ms)
+    with prints_to_stderr():
+        loaded = load_driver(entrant.driver, setting)
+        demo = recording.record(loaded, course, seconds, seed, budget, setting)
+    if is_folder:
+        out = demo.save_in(out)
+    else:
+        demo.save(out)
+    _print([Lesson(str(out), demo.s, demo.a, demo)], as_json)
+
+
+@app.command()
+def show(
+    demos: Annotated[list[Path], typer.Argument(metavar="DEMO...", help="Files or folders.")],
+    picture: picture_file.Picture = None,
+    no_picture: picture_file.NoPicture = False,
+    as_json: options.Json = False,
+    setting_file: options.SettingFile = None,
+) -> None:
+    """Report each demo's laps, crashes and steering, and draw its line."""
+    from hotlap_policies.cloning.dataset import demo_files, load_dataset
+
+    setting = options.load_setting(setting_file) if setting_file else None
+    files = demo_files(demos)
+    name = files[0].stem if len(files) == 1 else "demos"
+    default = None if as_json else picture_file.named_after(name)
+    drawing = picture_file.PictureFile(picture, default, off=no_picture)
+    # One at a time: to be looked at, demos need not share a setting.
+    datasets = [load_dataset([file], setting) for file in files]
+    lessons = [data.lessons[0] for data in datasets]
+    _print(lessons, as_json)
+
+    def draw() -> "Figure":
+        from hotlap_policies.cloning.pictures import demos_picture
+
+        return demos_picture(lessons, max(data.setting.car.top_speed_mps for data in datasets))
+
+    drawing.save(draw)
+
+
+def _facts(lesson: "Lesson") -> dict[str, Any]:
+    from hotlap.setting import TICK_RATE
+    from hotlap_policies.cloning.dataset import SteeringMix
+
+    label = lesson.demo.label if lesson.demo else None
+    return {
+        "file": lesson.name,
+        "track": label and label.tape.track,
+        "driver": label and label.driver,
+        "source": label and label.source,
+        "correction": lesson.is_correction,
+        "rows": len(lesson.states),
+        "seconds": len(lesson.states) / TICK_RATE,
+        "laps_s": label and label.laps_s,
+        "crashes": label and label.crashes,
+        "steering": SteeringMix.of(lesson.actions).model_dump(),
+    }
+
+
+def _print(lessons: list["Lesson"], as_json: bool) -> None:
+    import numpy as np
+
+    from hotlap_policies.cloning.dataset import SteeringMix
+
+    demos = [_facts(lesson) for lesson in lessons]
+    if as_json:
+        print(json.dumps({"demos": demos}, indent=2))
+        return
+    print_table(
+        f"{sum(demo['seconds'] for demo in demos):.0f} s of driving",
+        [
+            "<file",
+            "<driven by",
+            "s",
+            "laps",
+            "best s",
+            "crashes",
+            "straight, medium,\nfull steering",
+        ],
+        (
+            [
+                demo["file"],
+                demo["source"] and demo["source"] + ", correcting" * demo["correction"],
+                figure(demo["seconds"], 0),
+                None if demo["laps_s"] is None else len(demo["laps_s"]),
+                figure(min(demo["laps_s"] or [], default=None)),
+                demo["crashes"],
+                " ".join(f"{share:4.0%}" for share in demo["steering"].values()),
+            ]
+            for demo in demos
+        ),
+    )
+    if warning := SteeringMix.of(np.concatenate([one.actions for one in lessons])).warning:
+        say(warning)

@@ -1,0 +1,157 @@
+"""`hotlap train mlp`."""
+
+import enum
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from hotlap_cli import options, picture_file
+from hotlap_policies.cloning.recipe import Recipe
+
+DEFAULT_OUT = Path("models/clone.npz")
+_NETWORK, _ROWS, _DESCENT, _DRIVING = "Network", "Rows", "Descent", "Test drives and teacher"
+
+
+class Activation(enum.StrEnum):
+    relu = "relu"
+    leaky_relu = "leaky_relu"
+
+
+def _option(panel: str, text: str, **more: Any) -> Any:
+    return typer.Option(help=text, rich_help_panel=panel, **more)
+
+
+def _listed(numbers: tuple[float, ...]) -> str:
+    return ",".join(map(str, numbers))
+
+
+def train_mlp(
+    demos: Annotated[
+        list[Path] | None, typer.Argument(metavar="DEMO...", help="Demo files or folders.")
+    ] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="The model file.", show_default=f"{DEFAULT_OUT}, or clone-2.npz..."
+        ),
+    ] = None,
+    seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same model.")] = 0,
+    check_gradients: Annotated[
+        bool,
+        typer.Option(
+            "--check-gradients",
+            help="First compare backpropagation with central differences. Needs no demos.",
+        ),
+    ] = False,
+    picture: picture_file.Picture = None,
+    no_picture: picture_file.NoPicture = False,
+    as_json: options.Json = False,
+    setting_file: options.SettingFile = None,
+    hidden: Annotated[
+        str, _option(_NETWORK, "Units in each hidden layer.", metavar="N,N")
+    ] = _listed(Recipe.hidden),
+    activation: Annotated[Activation, _option(_NETWORK, "Of the hidden units.")] = Activation.relu,
+    log_rays: Annotated[
+        bool, _option(_NETWORK, "Show it the logarithm of each distance.")
+    ] = Recipe.log_rays,
+    min_throttle: Annotated[
+        float | None,
+        _option(_NETWORK, "Its lowest throttle.", show_default="0 if the demos brake, else 0.4"),
+    ] = None,
+    smoothing: Annotated[
+        float, _option(_NETWORK, "Share of the previous steering kept each tick.")
+    ] = Recipe.smoothing,
+    steer_weight: Annotated[
+        float, _option(_ROWS, "A steering error counts 1 + this x |steer| times.")
+    ] = Recipe.steer_weight,
+    bucket_edges: Annotated[
+        str, _option(_ROWS, "Of |steer|, for resampling; 'none' for none.", metavar="X,X")
+    ] = _listed(Recipe.bucket_edges),
+    mirror: Annotated[bool, _option(_ROWS, "Learn each row's mirror image too.")] = Recipe.mirror,
+    scramble: Annotated[
+        float, _option(_ROWS, "Share of rows shown another row's previous steering.")
+    ] = Recipe.scramble,
+    validation_share: Annotated[
+        float, _option(_ROWS, "Share of the rows to keep back, in whole laps.")
+    ] = Recipe.validation_share,
+    hold_out: Annotated[
+        str, _option(_ROWS, "A track to keep back whole, or auto, or none.", metavar="NAME")
+    ] = "auto",
+    learning_rate: Annotated[float, _option(_DESCENT, "Adam's.")] = Recipe.learning_rate,
+    batch: Annotated[
+        int | None,
+        _option(_DESCENT, "Rows in a step.", show_default="64, or 32 under 20,000 rows"),
+    ] = None,
+    clip: Annotated[float, _option(_DESCENT, "The gradient's greatest length.")] = Recipe.clip,
+    epochs: Annotated[int, _option(_DESCENT, "At most this many.")] = Recipe.epochs,
+    patience: Annotated[
+        int, _option(_DESCENT, "Stop after this many epochs without a gain.")
+    ] = Recipe.patience,
+    drive_every: Annotated[
+        int, _option(_DRIVING, "Epochs between test drives.")
+    ] = Recipe.drive_every,
+    track: Annotated[
+        list[str] | None,
+        _option(_DRIVING, "One that it must drive, besides the demos'. May be repeated."),
+    ] = None,
+    budget_ms: Annotated[float, _option(_DRIVING, "The latency budget of test drives.")] = 10,
+    teacher: Annotated[
+        str | None,
+        _option(_DRIVING, "Then let this driver correct the clone (DAgger).", metavar="DRIVER"),
+    ] = None,
+    rounds: Annotated[int, _option(_DRIVING, "Rounds with the teacher.", min=1)] = 3,
+) -> None:
+    """Clone the driving in some demos, and say whether the clone can drive."""
+    from hotlap.budget import Budget
+    from hotlap.errors import HotlapError
+    from hotlap.tracks.catalog import load_tracks
+    from hotlap_cli import clone_run
+    from hotlap_cli.output import prints_to_stderr
+    from hotlap_policies.cloning.audition import Audition
+    from hotlap_policies.cloning.dataset import demo_files, load_dataset
+    from hotlap_policies.cloning.training import Trainer
+    from hotlap_policies.drivers import load_driver
+
+    edges = "" if bucket_edges == "none" else bucket_edges
+    recipe = Recipe(
+        hidden=options.numbers("--hidden", hidden, int),
+        activation=activation.value,
+        log_rays=log_rays,
+        min_throttle=min_throttle,
+        smoothing=smoothing,
+        steer_weight=steer_weight,
+        bucket_edges=options.numbers("--bucket-edges", edges, float),
+        mirror=mirror,
+        scramble=scramble,
+        validation_share=validation_share,
+        hold_out=hold_out,
+        learning_rate=learning_rate,
+        batch=batch,
+        clip=clip,
+        epochs=epochs,
+        patience=patience,
+        drive_every=drive_every,
+        rounds=rounds,
+        seed=seed,
+    )
+    if check_gradients:
+        clone_run.check_gradients(recipe, options.load_setting(setting_file), as_json and not demos)
+        if not demos:
+            return
+    if not demos:
+        raise HotlapError("name some demos, as in `hotlap train mlp demos/`")
+
+    out = out or picture_file.unused(DEFAULT_OUT)
+    clone_run.require_replaceable(out)
+    drawing = picture_file.PictureFile(picture, picture_file.beside(out), off=no_picture)
+    setting = options.load_setting(setting_file) if setting_file else None
+    data = load_dataset(demo_files(demos, but=out), setting)
+    audition = Audition.of(data, load_tracks(track or []), Budget(budget_ms))
+    with prints_to_stderr():
+        coach = None if teacher is None else load_driver(teacher, data.setting)
+        trainer = Trainer(data, recipe, audition, coach)
+        finished = clone_run.train(trainer, out)
+    clone_run.conclude(trainer, out, drawing, as_json)
+    if not finished:
+        raise typer.Exit(130)

@@ -1,0 +1,157 @@
+"""The training loop: minibatch descent on the loss, and the choice of the best weights."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from pydantic import BaseModel
+
+from hotlap.arrays import Bools
+from hotlap.errors import HotlapError
+from hotlap.policy import Driver
+from hotlap_policies.cloning.audition import Audition, Faults
+from hotlap_policies.cloning.dataset import Dataset
+from hotlap_policies.cloning.loss import Batch, loss
+from hotlap_policies.cloning.novelty import examples_of
+from hotlap_policies.cloning.recipe import Recipe
+from hotlap_policies.cloning.samples import Coding, Samples
+from hotlap_policies.cloning.split import split
+from hotlap_policies.cloning.teaching import corrections
+from hotlap_policies.network.adam import Adam
+from hotlap_policies.network.backprop import Network
+from hotlap_policies.network.model import CAR_ACTIONS, Model
+
+MAX_VALIDATION_ROWS = 50_000
+ROUND_EPOCHS = 10  # after each round with a teacher
+MIN_GAIN = 1e-3  # share by which the validation loss must fall for it to count
+
+
+class Epoch(BaseModel):
+    number: int
+    round: int  # with the teacher; 0 is the demos alone
+    training_loss: float
+    validation_loss: float  # on the laps that were kept back
+    other_track_loss: float | None  # on the track that was kept back
+    failed_runs: int | None = None  # in its test drive, if it had one
+    is_best: bool = False  # so far
+
+
+@dataclass(frozen=True)
+class Best:
+    model: Model
+    epoch: int
+    faults: Faults
+    tie_break: float
+
+
+class Trainer:
+    """Take the epochs of `run` one by one. After any of them, `best` is the model to keep."""
+
+    def __init__(
+        self, data: Dataset, recipe: Recipe, audition: Audition, teacher: Driver | None = None
+    ) -> None:
+        self.data, self.recipe, self.audition, self.teacher = data, recipe, audition, teacher
+        self.history: list[Epoch] = []
+        self.best: Best | None = None
+        self.rng = np.random.default_rng(recipe.seed)
+        self.split = split(data, recipe.validation_share, self.rng, recipe.hold_out)
+        # A teacher may brake even if the demos do not.
+        self.coding = Coding.of(recipe, data.setting, 0 if teacher else data.actions[:, 1].min())
+        self.network = new_network(recipe, data.setting.state_size, self.rng)
+        self.validation = self._fixed_draw(self.split.laps)
+        self._other = self._fixed_draw(self.split.other) if self.split.other_track else None
+        self._states = data.states[self.split.training]
+        self._actions = data.actions[self.split.training]
+        self._round = 0
+
+    @property
+    def most_epochs(self) -> int:
+        rounds = self.recipe.rounds if self.teacher else 0
+        return self.recipe.epochs + rounds * min(self.recipe.epochs, ROUND_EPOCHS)
+
+    def run(self) -> Iterator[Epoch]:
+        yield from self._fit(self.recipe.epochs)
+        while self.teacher and self._round < self.recipe.rounds:
+            self._round += 1
+            pupil, tracks = self._model(self.network), self.audition.home
+            states, actions = corrections(pupil, self.teacher, tracks, self.data.setting, self.rng)
+            self._states = np.vstack([self._states, states])
+            self._actions = np.vstack([self._actions, actions])
+            yield from self._fit(min(self.recipe.epochs, ROUND_EPOCHS))
+
+    def _fit(self, epochs: int) -> Iterator[Epoch]:
+        recipe = self.recipe
+        samples = Samples(self._states, self._actions, self.coding, recipe)
+        adam = Adam(self.network.parameters, recipe.learning_rate, recipe.clip)
+        lowest, gained_at = math.inf, 0
+        for count in range(1, epochs + 1):
+            epoch, settled = self._epoch(samples.draw(self.rng), adam)
+            held_out = epoch.validation_loss + (epoch.other_track_loss or 0.0)
+            if held_out < lowest * (1 - MIN_GAIN):
+                lowest, gained_at = held_out, count
+            last = count == epochs or count - gained_at >= recipe.patience
+            if last or epoch.number == 1 or count % recipe.drive_every == 0:
+                before = self.best
+                # The demos cannot judge what a teacher has added, so there the later weights win.
+                self._audition(settled, epoch, -epoch.number if self._round else held_out)
+                if before and self.best and self.best.faults < before.faults:
+                    gained_at = count
+            self.history.append(epoch)
+            yield epoch
+            if count - gained_at >= recipe.patience:
+                return
+
+    def _epoch(self, rows: Batch, adam: Adam) -> tuple[Epoch, Network]:
+        """One pass. Also gives the mean of its weights, which is free of each step's jitter."""
+        network, size = self.network, self.recipe.batch_for(len(self._states))
+        firsts = range(0, len(rows.inputs), size)
+        total_loss, total_parameters = 0.0, np.zeros(len(network.parameters))
+        for first in firsts:
+            value, output_gradient = loss(network, rows.take(slice(first, first + size)))
+            adam.step(network.backward(output_gradient))
+            total_loss += value
+            total_parameters += network.parameters
+        if not np.isfinite(total_parameters).all():
+            raise HotlapError("training diverged: check the demos' units, or lower --learning-rate")
+
+        settled = network.copy()
+        settled.parameters[:] = total_parameters / len(firsts)
+        epoch = Epoch(
+            number=len(self.history) + 1,
+            round=self._round,
+            training_loss=total_loss / len(firsts),
+            validation_loss=loss(settled, self.validation)[0],
+            other_track_loss=loss(settled, self._other)[0] if self._other else None,
+        )
+        return epoch, settled
+
+    def _audition(self, network: Network, epoch: Epoch, tie_break: float) -> None:
+        """Driving decides. Only between weights that drive equally well does the loss."""
+        model = self._model(network)
+        faults = self.audition.judge(model)
+        epoch.failed_runs = faults.failures + faults.failures_elsewhere
+        if self.best is None or (faults, tie_break) < (self.best.faults, self.best.tie_break):
+            self.best, epoch.is_best = Best(model, epoch.number, faults, tie_break), True
+
+    def _model(self, network: Network) -> Model:
+        taught = f", and taught by {self.teacher.name}" if self.teacher and self._round else ""
+        return Model(
+            network,
+            self.coding.inputs,
+            self.coding.actions,
+            self.data.setting,
+            self.coding.mirror,
+            self.recipe.smoothing,
+            f"cloned from {self.data.summary}{taught}",
+            examples_of(self._states),
+        )
+
+    def _fixed_draw(self, rows: Bools) -> Batch:
+        """Drawn as the training rows are, so that the two losses can be compared, but only once."""
+        samples = Samples(self.data.states[rows], self.data.actions[rows], self.coding, self.recipe)
+        return samples.draw(self.rng, min(len(samples.rows.inputs), MAX_VALIDATION_ROWS))
+
+
+def new_network(recipe: Recipe, state_size: int, rng: np.random.Generator) -> Network:
+    return Network((state_size, *recipe.hidden, CAR_ACTIONS), recipe.activation).initialise(rng)
