@@ -85,6 +85,7 @@ def serve(
                     say(f"The operator's token is {token}")
                 if show:
                     open_page(str(server))
-                await until(stop, asyncio.gather(lobby.keep_a_race_on(), stop.wait()))
+                await until(stop, lobby.keep_a_race_on())
+                await stop.wait()  # with no services, there is no race to keep on
 
         run_stoppable(run)
