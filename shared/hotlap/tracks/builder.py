@@ -18,6 +18,7 @@ from hotlap.tracks.validation import (
     TrackError,
     refuse_where,
     require_coordinates,
+    runs_backwards,
     validate_track,
 )
 
@@ -28,6 +29,7 @@ JITTER_M = 2.0  # a step back that is shorter is a slip of the survey, not a tur
 # A gate stands square to the chord that spans this share of the width on either side of it, so
 # that jitter in close points does not swing it about.
 CHORD_WIDTHS = 0.25
+MAX_BACKWARD_STEPS = 4000  # each may cost a millisecond to mend
 SHARP_TURN = math.radians(30)  # at one point; more is rounded off with extra gates
 REVERSAL = math.radians(160)
 # A line is open if its ends are further apart than both this share of its length and this many
@@ -158,6 +160,10 @@ def _gate_stations(line: Doubles, stations: Doubles, chord: float) -> Doubles:
 
 def _finish(name: str, left: Doubles, right: Doubles, sources: Ints) -> Track:
     """Mends and checks the walls. `sources` holds the caller's point behind each gate."""
+    backwards = runs_backwards(left, right - left) | runs_backwards(right, right - left)
+    if backwards.sum() > MAX_BACKWARD_STEPS:
+        reason = f"the walls run backwards here and in {backwards.sum() - 1:,} more places"
+        raise TrackError(name, int(sources[backwards.argmax()]), f"{reason}; smooth the points")
     left, right, gates = unfold(left, right)
     track = Track(name, left, right)
     with _blaming(name, sources[gates]):

@@ -27,7 +27,7 @@ def generate_track(seed: int) -> Track:
     if seed < 0:
         raise HotlapError(f"a track's seed must be 0 or more, not {seed}")
     rng = np.random.default_rng(seed)
-    while True:  # about one draw in ten both closes and keeps clear of itself
+    while True:  # about one draw in 17 both closes and keeps clear of itself
         pieces = _draw_pieces(rng)
         if pieces is None:
             continue

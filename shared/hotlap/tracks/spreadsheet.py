@@ -18,6 +18,7 @@ MAX_LINES = 2**20 + 1  # a spreadsheet may save all its rows, however few are fi
 
 _PLAIN = re.compile(r"[+-]?(?:\d+(?:([.,])\d*)?|([.,])\d+)(?:[eE][+-]?\d+)?")
 _GROUPED = re.compile(r"[+-]?\d{1,3}([., '\u00a0\u202f\u2019])\d{3}(?:\1\d{3})*(?!\1)([.,])\d+")
+_FAILED_FORMULA = re.compile(r"#[A-Z][A-Z/0]*[!?]?|###+")  # such as #N/A and #DIV/0!
 _PERHAPS_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 
 
@@ -78,7 +79,7 @@ def read_sheet(
         delimiter, header, start = _find_table(source, lines[:MAX_TITLE_ROWS], is_header)
         rows: dict[int, list[str]] = {}
         for row, cells in _rows(lines[start:], delimiter):
-            if cells and cells != header and not cells[0].startswith("#"):
+            if cells and cells != header and not _is_remark(cells):
                 rows[start + row] = cells
             if len(rows) > max_rows:
                 raise HotlapError(f"{source}: more than {max_rows:,} rows; thin the points out")
@@ -131,9 +132,16 @@ def _rows(lines: list[str], delimiter: str) -> Iterator[tuple[int, list[str]]]:
         yield reader.line_num, cells
 
 
+def _is_remark(cells: list[str]) -> bool:
+    """Whether a row is a comment or gives the units."""
+    if cells[0].startswith("#"):
+        return len(cells) == 1 or not _FAILED_FORMULA.fullmatch(cells[0])
+    return all(cell.strip("()[]") == "m" for cell in cells)
+
+
 def _number(cell: str) -> tuple[float, str | None] | None:
     """A cell's value and its decimal mark, if it holds a finite number."""
-    cell = cell.replace("\N{MINUS SIGN}", "-")
+    cell = cell.replace("\N{MINUS SIGN}", "-").removesuffix("m").rstrip()
     if grouped := _GROUPED.fullmatch(cell):
         cell = cell.replace(grouped[1], "")
     plain = _PLAIN.fullmatch(cell)

@@ -110,6 +110,12 @@ def test_refusals_name_the_point_and_the_reason(line, width, message):
         build_track("bad", line, width, width)
 
 
+def test_walls_that_are_mostly_noise_are_refused():
+    noise = np.random.default_rng(0).normal(0, 1, (20_000, 2))
+    with pytest.raises(HotlapError, match="smooth the points"):
+        build_track_from_walls("noise", circle(3000, 20_000) + noise, circle(3050, 20_000) - noise)
+
+
 @pytest.mark.filterwarnings("error")
 def test_scribbles_are_built_soundly_or_refused():
     built = 0

@@ -54,6 +54,8 @@ SAME_RING = {
     "other columns": csv_text(np.hstack([RING[:, :1], RING]), "id," + CIRCUIT_HEADER[2:]),
     "title": ("Nürburg ring;;;\n2024;12;;\n;;;\n" + EUROPEAN).encode("cp1252"),
     "blank rows": CLEAN.replace("\n", ",,\n,,,,,\n\n"),
+    "units": CLEAN.replace("\n", "\nm,m,m,m\n", 1).replace("5.0000\n", "5.0000 m\n"),
+    "comments": CLEAN.replace("\n", "\n# 1,2,3,4\n", 9),
     "minus sign": CLEAN.replace("-", "\N{MINUS SIGN}"),
     "no header": csv_text(RING, header=None),
     "closed": csv_text(np.vstack([RING, RING[:1]])),
@@ -133,6 +135,7 @@ def test_a_race_line_is_never_taken_for_a_track(load, header, message, width):
 REFUSALS = {
     "row 7: 'abc' is not a number": with_row(7, "1,abc,7,5"),
     "row 7: 'nan' is not a number": with_row(7, "1,nan,7,5"),
+    "row 7: '#REF!' is not a number": with_row(7, "#REF!,1,7,5"),
     "row 7: every number must be finite": with_row(7, "1e300,1,7,5"),
     "row 9: w_tr_left is empty": with_row(9, "1,2,7"),
     "row 2: a width is negative": with_row(2, "100,0,-7,5"),
