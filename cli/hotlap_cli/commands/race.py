@@ -88,7 +88,8 @@ def race(
                     open_page(str(links[0]))
                 await until(stop, local_race.follow(match))
                 if not headless and not stop.is_set():
-                    await asyncio.sleep(0.5)  # for the page to be sent the result
+                    # For the page to be sent the result, and to fetch what was recorded.
+                    await asyncio.sleep(5 if any(p.recorder.ticks for p in match.people) else 0.5)
             return stop.is_set()
 
         interrupted = run_stoppable(run)
