@@ -1,0 +1,24 @@
+// Figures as the page writes them.
+
+export const NOTHING = "–";
+
+export function lapTime(seconds, digits = 2) {
+  if (seconds === null || seconds === undefined) return NOTHING;
+  const rounded = Number(Math.max(seconds, 0).toFixed(digits));
+  const rest = (rounded % 60).toFixed(digits).padStart(digits ? digits + 3 : 2, "0");
+  return `${Math.floor(rounded / 60)}:${rest}`;
+}
+
+export const milliseconds = (ms) => (ms === null ? NOTHING : ms.toFixed(ms < 100 ? 1 : 0));
+
+export const count = (number, one, many = `${one}s`) => `${number} ${number === 1 ? one : many}`;
+
+const SUFFIXES = { one: "st", two: "nd", few: "rd", other: "th" };
+const ORDINALS = new Intl.PluralRules("en", { type: "ordinal" });
+
+export const ordinal = (place) => place + SUFFIXES[ORDINALS.select(place)];
+
+export const raceTitle = ({ track, laps, contact, lockstep }) =>
+  [track, count(laps, "lap"), contact && "contact", lockstep && "lockstep"]
+    .filter(Boolean)
+    .join(" · ");

@@ -1,0 +1,118 @@
+// The form for a new match. It is remembered, so Drive always means "the same again".
+
+import { byId, make, rebuild, show, write } from "../dom.js";
+import { trackPicture } from "../draw/track_map.js";
+import { count } from "../format.js";
+import { preferences } from "../memory.js";
+import { PACES } from "./challenge.js";
+
+const FIRST_OPPONENT = { name: "td3", pace: "medium" };
+const FIRST_LAPS = 2;
+const OFF = "off";
+
+export class Setup {
+  #form = byId("setup");
+  #tracks = [];
+  #opponents = [];
+
+  constructor() {
+    const name = preferences.get("name") ?? `Driver ${10 + Math.floor(Math.random() * 90)}`;
+    const fields = [byId("name"), byId("join-name")];
+    const rename = (value) => {
+      preferences.set("name", value);
+      for (const field of fields) if (field.value !== value) field.value = value;
+    };
+    rename(name);
+    for (const field of fields) field.oninput = () => rename(field.value);
+    this.#form.addEventListener("input", ({ target }) => {
+      if (!fields.includes(target)) preferences.set("match", this.request);
+      this.#describe();
+    });
+  }
+
+  get name() {
+    return byId("name").value.trim() || "Driver";
+  }
+
+  /** The match that the form describes, without a driver. */
+  get request() {
+    const fields = new FormData(this.#form);
+    return {
+      track: fields.get("track"),
+      laps: Number(fields.get("laps")),
+      opponents: this.#opponents
+        .map(({ name }) => ({ name, pace: fields.get(`pace ${name}`) }))
+        .filter(({ pace }) => pace !== OFF),
+      contact: fields.has("contact"),
+      pupil: fields.get("pupil") || null,
+    };
+  }
+
+  /** Offers what the server has now. Guests come and go, and the choices made so far stay. */
+  offer(tracks, opponents) {
+    if (JSON.stringify([tracks, opponents]) === JSON.stringify([this.#tracks, this.#opponents])) return;
+    [this.#tracks, this.#opponents] = [tracks, opponents];
+    rebuild(byId("track-choices"), tracks, () => tracks.map(trackChoice));
+    rebuild(byId("opponent-choices"), opponents, () => opponents.map(opponentChoice));
+    const names = opponents.map(({ name }) => new Option(name, name));
+    this.#form.elements.pupil.replaceChildren(new Option("No, I drive alone", ""), ...names);
+    show(byId("no-opponents"), !opponents.length);
+    show(byId("pupil-field"), opponents.length);
+    this.#fill(preferences.get("match") ?? {});
+    byId("drive").disabled = false;
+  }
+
+  choose(request) {
+    preferences.set("match", request);
+    this.#fill(request);
+  }
+
+  #fill({ track, laps = FIRST_LAPS, opponents, contact = false, pupil }) {
+    const { elements } = this.#form;
+    const offered = (name, among) => among.some((other) => other.name === name);
+    const tick = (group, value) => {
+      for (const field of elements) if (field.name === group) field.checked = field.value === value;
+    };
+    // Tracks come easiest first.
+    tick("track", offered(track, this.#tracks) ? track : this.#tracks[0].name);
+    if (!opponents || (opponents.length && !opponents.some(({ name }) => offered(name, this.#opponents)))) {
+      const name = offered(FIRST_OPPONENT.name, this.#opponents) ? FIRST_OPPONENT.name : this.#opponents[0]?.name;
+      opponents = [{ ...FIRST_OPPONENT, name }];
+    }
+    for (const { name } of this.#opponents) {
+      tick(`pace ${name}`, opponents.find((chosen) => chosen.name === name)?.pace ?? OFF);
+    }
+    elements.laps.value = laps || FIRST_LAPS;
+    elements.contact.checked = contact;
+    elements.pupil.value = offered(pupil, this.#opponents) ? pupil : "";
+    this.#describe();
+  }
+
+  #describe() {
+    const { track, laps, opponents, pupil } = this.request;
+    const [first] = opponents;
+    const rivals = opponents.length > 1 ? count(opponents.length, "model") : first && `${first.name} (${first.pace})`;
+    const who = pupil ? `correcting ${pupil}` : rivals ? `against ${rivals}` : "practice";
+    write(byId("drive-detail"), `${track} · ${count(laps, "lap")} · ${who}`);
+    byId("watch-models").disabled = !opponents.length;
+  }
+}
+
+function choice(selector, group, value, ...content) {
+  return make(selector, {}, make("input", { type: "radio", name: group, value }), ...content);
+}
+
+function trackChoice({ name, length_m, outline }) {
+  const length = make("small", {}, `${(length_m / 1000).toFixed(1)} km`);
+  return choice("label.track", "track", name, trackPicture(outline), make("span", { title: name }, name), length);
+}
+
+function opponentChoice({ name, guest }) {
+  const paces = [OFF, ...PACES].map((pace) => choice("label", `pace ${name}`, pace, pace));
+  return make(
+    "div.opponent",
+    { role: "radiogroup", ariaLabel: `Pace of ${name}` },
+    make("span.name", { title: name }, name, guest && make("small", {}, " guest")),
+    make("div.segments", {}, ...paces),
+  );
+}

@@ -1,0 +1,114 @@
+// A connection to a live race or a replay, and all that it has said. It redials by itself.
+
+import { path } from "../api.js";
+import { Playout, TICK_RATE } from "./playout.js";
+
+const VERSION = 1;
+const ACK_EVERY = 10;
+const REFUSED = 1008;
+const REDIAL_MS = [250, 500, 1000, 2000];
+
+export const HISTORY_TICKS = 10 * TICK_RATE;
+
+/** Events: `open`, `race` and `frame` as they come, and `refused` when it is over for good. */
+export class Feed extends EventTarget {
+  hello = null;
+  race = null;
+  frame = null;
+  timeline = null;
+  seat = null;
+  owner = false;
+  recording = false;
+  link = "connecting"; // then "open", "lost" or "refused"
+  refusal = "";
+  history = []; // the frames of the last few seconds
+  playout = new Playout();
+  #url;
+  #socket;
+  #received = 0;
+  #failures = 0;
+  #redial;
+
+  /** `kind` is "race" or "replay". */
+  constructor(kind, id) {
+    super();
+    Object.assign(this, { kind, id });
+    this.#url = location.origin.replace("http", "ws") + path`/ws/${kind}s/${id}?format=json`;
+    this.#dial();
+  }
+
+  /** Whether there is a picture: the list of cars and the frame change in separate messages. */
+  get ready() {
+    return Boolean(this.race) && this.frame?.cars.length === this.race.cars.length;
+  }
+
+  get over() {
+    return ["finished", "cancelled"].includes(this.race?.phase);
+  }
+
+  on(type, listener) {
+    this.addEventListener(type, listener);
+  }
+
+  send(message) {
+    if (this.#socket.readyState === WebSocket.OPEN) this.#socket.send(JSON.stringify(message));
+  }
+
+  close() {
+    clearTimeout(this.#redial);
+    Object.assign(this.#socket, { onopen: null, onmessage: null, onclose: null }).close();
+  }
+
+  #dial() {
+    const socket = (this.#socket = new WebSocket(this.#url));
+    this.#received = 0;
+    socket.onopen = () => this.#tell("open");
+    socket.onmessage = ({ data }) => this.#hear(JSON.parse(data));
+    socket.onclose = ({ code, reason }) => {
+      if (code === REFUSED) return this.#refuse(reason);
+      this.link = "lost";
+      const wait = REDIAL_MS[this.#failures++] ?? REDIAL_MS.at(-1);
+      this.#redial = setTimeout(() => this.#dial(), wait);
+    };
+  }
+
+  #hear(message) {
+    switch (message.type) {
+      case "hello":
+        if (message.version !== VERSION) return this.#refuse("the server has changed; reload the page");
+        this.hello ??= message;
+        [this.link, this.#failures] = ["open", 0];
+        break;
+      case "race":
+        ({ race: this.race, seat: this.seat, owner: this.owner, recording: this.recording } = message);
+        break;
+      case "timeline":
+        this.timeline = message;
+        break;
+      case "frame":
+        this.#keep(message);
+        if (++this.#received % ACK_EVERY === 0) this.send({ type: "ack", frames: this.#received });
+    }
+    this.#tell(message.type);
+  }
+
+  #keep(frame) {
+    const before = this.frame;
+    const follows = before?.cars.length === frame.cars.length && frame.tick >= before.tick;
+    if (!follows) this.history = [];
+    if (!follows || frame.tick > before.tick) this.history.push(frame);
+    while (this.history[0].tick < frame.tick - HISTORY_TICKS) this.history.shift();
+    this.playout.add(frame, performance.now());
+    this.frame = frame;
+  }
+
+  #refuse(reason) {
+    this.close();
+    [this.link, this.refusal] = ["refused", reason];
+    this.#tell("refused");
+  }
+
+  #tell(type) {
+    this.dispatchEvent(new Event(type));
+  }
+}

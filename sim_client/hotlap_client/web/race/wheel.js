@@ -1,0 +1,82 @@
+// Sends a driver's input, and works out the part of a turn that is still on its way.
+
+import { clamp, mix } from "../draw/maths.js";
+import { TICK_RATE } from "./playout.js";
+
+const REPEAT_MS = 100; // an input holds for half a second
+const SHORTEST_GAP_MS = 8; // between polled inputs, however fast the display
+const LONGEST_LEAD_S = 0.25;
+const KEPT_MS = 1000;
+
+export class Wheel {
+  #feed;
+  #controls;
+  #sent = [];
+  #roundTripMs = null; // from sending an input to the first frame that it has moved
+  #timedId = 0;
+  // Ids go on rising after a reload, so a frame never seems to answer an input not yet sent.
+  #id = Date.now();
+  #timer;
+
+  constructor(feed, controls) {
+    [this.#feed, this.#controls] = [feed, controls];
+    controls.onchange = () => this.#send();
+    this.#timer = setInterval(() => this.#send(), REPEAT_MS);
+    feed.on("frame", () => this.#timeRoundTrip());
+  }
+
+  get handsOn() {
+    return this.#sent.at(-1)?.hands_on ?? false;
+  }
+
+  /** Call for each picture: a gamepad has no events. */
+  poll() {
+    const [last, { steer, throttle }] = [this.#sent.at(-1), this.#controls.read()];
+    if (!last || performance.now() - last.at < SHORTEST_GAP_MS) return;
+    if (steer !== last.steer || throttle !== last.throttle) this.#send();
+  }
+
+  /**
+   * The picture is a round trip old. Turning the drawn car by the steering that has been sent
+   * since makes it answer at once. Its place is always the server's, so it never has to jump back.
+   */
+  anticipate({ steering, speed }, figures) {
+    const { playout, frame, race, seat } = this.#feed;
+    const now = performance.now();
+    const lead = Math.min((this.#roundTripMs ?? 0) / 1000 + playout.lagSeconds, LONGEST_LEAD_S);
+    const steps = Math.ceil(lead * TICK_RATE * 2);
+    const reach = (figures.steer_rate_per_s * lead) / steps;
+    const curvature = Math.min(figures.grip_mps2 / speed ** 2, figures.max_curvature_per_m);
+    let turn = 0;
+    for (let step = steps - 1; step >= 0; step--) {
+      const input = this.#sent.findLast(({ at }) => at <= now - (1000 * lead * step) / steps);
+      const ours = input && (input.hands_on || !race.cars[seat].pupil);
+      const asked = ours ? input.steer : frame.cars[seat].action[0];
+      steering = clamp(asked, steering - reach, steering + reach);
+      turn -= (steering * curvature * speed * lead) / steps;
+    }
+    return { steering, turn };
+  }
+
+  release() {
+    clearInterval(this.#timer);
+    this.#controls.onchange = null;
+  }
+
+  #send() {
+    if (this.#feed.seat === null || this.#feed.over) return;
+    const [input, at] = [{ ...this.#controls.read(), id: ++this.#id }, performance.now()];
+    if (document.hidden) input.throttle = 0; // nobody is looking at the road
+    this.#feed.send({ type: "input", ...input });
+    this.#sent = [...this.#sent.filter((old) => at - old.at < KEPT_MS), { ...input, at }];
+  }
+
+  #timeRoundTrip() {
+    const id = this.#feed.frame.cars[this.#feed.seat]?.input_id;
+    const input = id !== this.#timedId && this.#sent.find((sent) => sent.id === id);
+    if (!input) return;
+    const ms = performance.now() - input.at;
+    this.#roundTripMs = mix(this.#roundTripMs ?? ms, ms, 0.1);
+    this.#timedId = id;
+  }
+}
