@@ -54,7 +54,7 @@ def drive_locally(
     """Counts down at once, and returns `(result, demos)` when the window has closed.
 
     Without `rematch` it closes by itself after the race. The result is None if the person left
-    before the finish; in it, the person's car is the last. Call this from the main thread.
+    before the race ended; in it, the person's car is the last. Call this from the main thread.
     """
     with local_server(match) as seat_link:
         from hotlap_client.window import WindowOptions, play, require_display
@@ -109,7 +109,10 @@ def _line_up(wish: LocalMatch, lobby: "Lobby", services: list["Service"]) -> "Ma
 
 
 def _serve(stack: contextlib.ExitStack) -> None:
-    wish: LocalMatch = pickle.load(sys.stdin.buffer)
+    try:
+        wish: LocalMatch = pickle.load(sys.stdin.buffer)
+    except (EOFError, pickle.UnpicklingError):  # the parent was stopped before it had said all
+        return
     serving, orphaned = threading.Event(), threading.Event()
 
     def watch_parent() -> None:

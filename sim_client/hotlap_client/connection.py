@@ -17,12 +17,12 @@ from hotlap.wire.channel import ChannelClosed
 from hotlap.wire.client import Client, Stream
 from hotlap.wire.stream import ClientMessage, Command, Frame, RaceUpdate, ServerMessage
 from hotlap_client.demo_keeper import DemoKeeper
+from hotlap_client.race_state import ENDED
 
 REDIAL_S = 10.0  # by then the server has retired a silent car
 REDIAL_PAUSE_S = 0.25
 SILENCE_S = 5.0  # a running race that sends nothing for this long has been cut off
 FAREWELL_S = 3.0  # the longest wait for the end of the tape
-ENDED = ("finished", "cancelled")
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,7 @@ class Connection:
         race = self._address.race
         async with Client(self._address) as client:
             while race is not None and not self._quitting:
-                keeper, self._update = DemoKeeper(self._folder), None
+                keeper, self._update, self._walked_out = DemoKeeper(self._folder), None, False
                 try:
                     race = await self._attend(client, race, keeper)
                 finally:
@@ -179,9 +179,11 @@ class Connection:
                     await self._await_tape()
                 return None
             elif token is not None and order.race == race:
+                self._walked_out = not self._done_driving.is_set()
                 try:
                     ticket = await client.rematch(race, token)
                 except HotlapError as error:
+                    self._walked_out = False
                     self._tell(Notice(f"No rematch: {error}"))
                     continue
                 await self._await_tape()

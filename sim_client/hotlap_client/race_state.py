@@ -10,6 +10,7 @@ from hotlap.wire.stream import CarFrame, Frame, Hello, RaceUpdate
 from hotlap_client.playhead import Playhead
 
 HISTORY_S = 10
+ENDED = ("finished", "cancelled")
 
 
 class Sample(NamedTuple):
@@ -55,7 +56,7 @@ class RaceState:
     def is_over(self) -> bool:
         """For the person at this window: others may still be racing."""
         out = self.own is not None and self.own.status != "running"
-        return out or self.race.phase in ("finished", "cancelled")
+        return out or self.race.phase in ENDED
 
     @property
     def can_pause(self) -> bool:

@@ -1,6 +1,7 @@
 """The game's window: one loop that reads the controls, takes in the news, and draws."""
 
 import contextlib
+import gc
 import os
 import signal
 import sys
@@ -16,8 +17,9 @@ from hotlap.errors import HotlapError
 from hotlap.result import RaceResult
 from hotlap.wire.address import Address
 from hotlap.wire.stream import Command, Frame, Hello, Input, RaceUpdate
+from hotlap_client import DEMO_FOLDER
 from hotlap_client.connection import Connection, Lost, News, Notice, Rematch
-from hotlap_client.race_state import RaceState
+from hotlap_client.race_state import ENDED, RaceState
 from hotlap_client.view.cars import icon
 from hotlap_client.view.display import Display
 from hotlap_client.view.painter import Painter
@@ -26,8 +28,8 @@ from hotlap_client.wheel import Button, Grip, Wheel
 SIZE = (1280, 720)
 FRAME_RATES = (60, 144)  # the display's own rate is used, within these
 REPEAT_INPUT_S = 0.1
+SWITCH_S = 0.0005
 RESULT_S = 4.0  # how long a window that offers no rematch shows the result
-DEFAULT_FOLDER = Path("demos")
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,9 @@ class Window:
         pygame.display.set_caption(f"Hotlap: {options.caption}" if options.caption else "Hotlap")
         pygame.display.set_mode(_fitting_size(), pygame.RESIZABLE)
         pygame.key.stop_text_input()  # or a held letter brings up a menu of accents
+        # Drawing holds the GIL, and by default the network's thread would wait 5 ms for each turn.
+        sys.setswitchinterval(SWITCH_S)
+        gc.freeze()  # or each full collection walks all imports, and drops several frames
         self.is_open = True
         self.state: RaceState | None = None
         self.display = Display(options.caption, options.invite, options.rematch)
@@ -73,7 +78,7 @@ class Window:
         self._options, self._wheel = options, Wheel()
         self._connection = Connection(
             address,
-            options.record or DEFAULT_FOLDER,
+            options.record or DEMO_FOLDER,
             ready=options.ready,
             record=options.record is not None,
         )
@@ -149,7 +154,7 @@ class Window:
         elif not state.is_over and state.race.phase != "paused":
             return
         elif not self._options.rematch:
-            self.is_open = not state.is_over
+            self.is_open = state.race.phase not in ENDED
         else:
             self._connection.send(Rematch(state.race.id))
 
@@ -168,7 +173,7 @@ class Window:
                 self._hello, self.display.lost = news, False
             case RaceUpdate():
                 self._update = news
-                if news.race.phase in ("finished", "cancelled") and not self._options.rematch:
+                if news.race.phase in ENDED and not self._options.rematch:
                     self._result_at = self._result_at or arrived
             case Frame() if self._hello and self._update:
                 if self.state is None or self.state.race.id != self._update.race.id:

@@ -95,7 +95,7 @@ def drive(
     from hotlap.errors import HotlapError, first_problem
     from hotlap.wire.api import MatchRequest, OpponentChoice
     from hotlap_cli.field import Entrant
-    from hotlap_client.window import DEFAULT_FOLDER
+    from hotlap_client import DEMO_FOLDER
 
     try:
         level = OpponentChoice.model_validate({"name": "", "pace": pace}).pace
@@ -117,7 +117,7 @@ def drive(
         option = {"driver": "name", "opponents": "vs"}.get(field, field.replace("_", "-"))
         raise HotlapError(f"--{option}: {reason}") from error
     if correct is not None:
-        record = record or DEFAULT_FOLDER
+        record = record or DEMO_FOLDER
     if record is not None:
         require_writable(record / "demo.npz")
 

@@ -1,6 +1,7 @@
 """Text and panels, in units that scale with the window: it is always at least 1280 by 720."""
 
 import functools
+import math
 from collections.abc import Sequence
 from typing import TypeAlias
 
@@ -24,6 +25,7 @@ CYAN = (96, 214, 255)
 
 LAYOUT = (1280, 720)
 MARGIN = 16
+SMALL_TEXT = 24  # pixels
 SMOOTHING = 3  # shapes are drawn this many times too large and shrunk
 
 
@@ -116,10 +118,13 @@ def _font(size: int) -> pygame.Font:
 
 @functools.lru_cache(maxsize=512)
 def _lettering(text: str, size: int, colour: Colour, room: int) -> pygame.Surface:
-    font, text = _font(size), "".join(c for c in text[:300] if c.isprintable())
-    while len(text) > 1 and font.size(text)[0] > room:
+    # Small letters snap to whole pixels, which spaces them badly, so they too are shrunk.
+    factor = SMOOTHING if size < SMALL_TEXT else 1
+    font, text = _font(size * factor), "".join(c for c in text[:300] if c.isprintable())
+    while len(text) > 1 and font.size(text)[0] > room * factor:
         text = text[:-2] + "\N{HORIZONTAL ELLIPSIS}"
-    return font.render(text if font.size(text)[0] else " ", True, colour)
+    image = font.render(text if font.size(text)[0] else " ", True, colour)
+    return pygame.transform.smoothscale(image, [math.ceil(side / factor) for side in image.size])
 
 
 @functools.lru_cache(maxsize=256)

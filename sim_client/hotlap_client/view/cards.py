@@ -135,7 +135,7 @@ def _result(canvas: Canvas, state: RaceState, display: Display) -> None:
             time = f"+{car.gap_s:.3f}"
         else:
             time = clock(result.cars[index].time_s) if result else "winner"
-        _entry(canvas, state, index, left, middle, 190, str(car.position))
+        _entry(canvas, state, index, left, middle, 214)
         timed = state.race.cars[index].budget_ms is not None
         cells = (
             (time, WHITE if car.status == "finished" else MUTED),
@@ -146,8 +146,10 @@ def _result(canvas: Canvas, state: RaceState, display: Display) -> None:
         for x, (text, colour) in zip(columns, cells, strict=True):
             canvas.text(text, (x, middle), 15, colour, "midright")
     hints = [("Esc", "leave")]
-    if state.seat is not None:
-        hints = [("Enter", "rematch"), *hints] if display.rematch else [("Enter", "go on")]
+    if state.seat is not None and display.rematch:
+        hints.insert(0, ("Enter", "rematch"))
+    elif state.seat is not None and result:
+        hints = [("Enter", "go on")]
     canvas.keys(hints, (canvas.width / 2, y + step * len(rows) + 50), 17)
 
 
@@ -170,13 +172,8 @@ def _row_height(rows: int) -> float:
     return 32 if rows <= 8 else 24
 
 
-def _entry(
-    canvas: Canvas, state: RaceState, car: int, left: float, y: float, room: float, place: str = ""
-) -> None:
+def _entry(canvas: Canvas, state: RaceState, car: int, left: float, y: float, room: float) -> None:
     if car == state.seat:
         canvas.panel((left - 12, y - 13, WIDTH - 36, 26), FAINT, 8)
-    if place:
-        canvas.text(place, (left + 14, y), 15, MUTED, "midright")
-        left += 24
     badge(canvas, state, car, (left + 10, y), 10)
     canvas.text(state.race.cars[car].name, (left + 28, y), 16, room=room)

@@ -22,7 +22,7 @@ LIVERIES = (
 SPRITE = (160, 96)
 SPRITE_RADII = 3.7  # its length, in the radii of the disc that touches walls
 SMALLEST_UNITS = 26  # from afar, a car is drawn larger than life
-GHOST_ALPHA = 170
+GHOST_ALPHA = 205
 SPARKS_S = 0.45
 TAG_HEIGHT, TAG_SIZE, TAG_ROOM = 20, 13, 150
 
@@ -32,9 +32,10 @@ def livery(state: RaceState, car: int) -> Colour:
 
 
 def badge(canvas: Canvas, state: RaceState, car: int, centre: Point, radius: float = 9) -> None:
-    """A car's number on its colour, so that neither is needed alone."""
+    """A car's position on its colour, so that colour is never needed to tell cars apart."""
     canvas.disc(centre, radius, livery(state, car))
-    canvas.text(str(car + 1), centre, 1.3 * radius, INK, "center")
+    if state.frame.tick:
+        canvas.text(str(state.frame.cars[car].position), centre, 1.3 * radius, INK, "center")
 
 
 def icon() -> pygame.Surface:
@@ -84,26 +85,32 @@ def draw_sparks(canvas: Canvas, camera: Camera, pose: Pose, crashed_at: float, n
         pygame.draw.line(canvas.surface, colour, *ends, max(round(2 * canvas.unit), 1))
 
 
-def draw_names(
+def place_names(
     canvas: Canvas, camera: Camera, state: RaceState, poses: Sequence[Pose], cars: Sequence[int]
-) -> None:
-    """Beside each car. Names that would overlap are stacked, with a line to their car."""
+) -> dict[int, tuple[Point, pygame.FRect]]:
+    """Each car in view, with a tag beside it. Tags that would overlap stack toward the middle."""
     spots = np.array([(pose.x, pose.y) for pose in poses])
     pixels, scales = camera.project(spots) / canvas.unit, camera.scales(spots) / canvas.unit
-    seen = camera.sees(spots, 0.0)
-    tags: dict[int, pygame.FRect] = {}
-    for car in cars:
-        if not seen[car]:
-            continue
+    seen, window = camera.sees(spots, 0.0), pygame.FRect(0, 0, canvas.width, canvas.height)
+    placed: dict[int, tuple[Point, pygame.FRect]] = {}
+    for car in (car for car in cars if seen[car]):
         x, y = pixels[car].tolist()
         width = canvas.measure(state.race.cars[car].name, TAG_SIZE, TAG_ROOM) + TAG_HEIGHT + 10
         aside = 16 + 1.5 * scales[car] * state.hello.setting.car.radius_m
-        tag = pygame.FRect(x + aside, y - TAG_HEIGHT * 1.5, width, TAG_HEIGHT)
-        while (other := tag.collidelist(taken := list(tags.values()))) >= 0:
-            tag.bottom = taken[other].top - 2
-        tags[car] = tag
-        canvas.line([(x + aside / 3, y), tag.midleft], livery(state, car))
-    for car, tag in tags.items():
+        tag = pygame.FRect(x + aside, y - TAG_HEIGHT * 1.5, width, TAG_HEIGHT).clamp(window)
+        taken = [other for _, other in placed.values()]
+        while (other := tag.collidelist(taken)) >= 0:
+            tag.y = taken[other].y + (TAG_HEIGHT + 2) * (1 if y < canvas.height / 2 else -1)
+        placed[car] = (x + aside / 3, y), tag
+    return placed
+
+
+def draw_names(
+    canvas: Canvas, state: RaceState, placed: dict[int, tuple[Point, pygame.FRect]]
+) -> None:
+    for car, (flank, tag) in placed.items():
+        canvas.line([flank, tag.midleft], livery(state, car))
+    for car, (_, tag) in placed.items():
         canvas.panel((tag.x, tag.y, tag.width, tag.height), radius=TAG_HEIGHT / 2)
         badge(canvas, state, car, (tag.x + TAG_HEIGHT / 2, tag.centery), 8)
         at = tag.x + TAG_HEIGHT + 2, tag.centery
@@ -124,7 +131,7 @@ def _sprite(colour: Colour, lock: int, braking: bool) -> pygame.Surface:
     pygame.draw.rect(image, (0, 0, 0, 46), (8, 26, 304, 140), border_radius=56)
     tyre = pygame.Surface((62, 36), pygame.SRCALPHA)
     pygame.draw.rect(tyre, (12, 13, 16), tyre.get_rect(), border_radius=11)
-    pygame.draw.rect(tyre, (52, 55, 63), (14, 6, 34, 24), border_radius=6)
+    pygame.draw.rect(tyre, (40, 42, 48), (14, 6, 34, 24), border_radius=6)
     for side in (-1, 1):
         for x, wheel in ((70, tyre), (236, pygame.transform.rotozoom(tyre, -9 * lock, 0.9))):
             for root in (-20, 14):

@@ -17,6 +17,8 @@ from hotlap_client.view.canvas import Colour
 
 CELL_M = 1.25
 STRETCH_CELLS = 16
+HALF = STRETCH_CELLS // 2
+TRUE_TO_M = 0.06
 KERB_RADIUS_M = 90.0  # tighter bends than this get kerbs
 KERB_M, WALL_M, WALL_HEIGHT_M, VERGE_M = 0.9, 0.5, 0.9, 3.2
 TREE_SPACING_M = 9.0
@@ -27,7 +29,7 @@ LINE = (226, 229, 234)
 DASH = (118, 122, 131)
 KERB_RED = (214, 54, 50)
 VERGE = (188, 172, 128)
-SHADOW = (30, 36, 38)
+SHADOW = (36, 44, 44)
 WALL_FACE = (106, 115, 131)
 WALL_TOPS = ((208, 214, 224), (58, 108, 186))
 CHEQUER = (22, 24, 29)
@@ -37,14 +39,15 @@ class Layer(IntEnum):
     VERGE = 0
     ROAD = 1
     PAINT = 2
-    WALL_FACE = 3
-    WALL_TOP = 4
+    START_LINE = 3
+    WALL_FACE = 4
+    WALL_TOP = 5
 
 
 class Shape(NamedTuple):
     layer: Layer
     colour: Colour
-    corners: slice  # of its stretch's points
+    corners: int  # how many of its stretch's points, which come in the order of the shapes
 
 
 @dataclass(frozen=True)
@@ -74,6 +77,7 @@ class Circuit:
         self.start_line = np.array(hello.start_line)
         self._widths = lengths(self._right - self._left)
         self._across = (self._right - self._left) / self._widths[:, None]
+        self.width_m = float(np.median(self._widths))
         self._start = int(
             np.argmin(
                 lengths(self._left - self.start_line[0]) + lengths(self._right - self.start_line[1])
@@ -133,11 +137,7 @@ class Circuit:
         outlines = list(self._outlines(index, raised))
         if self._start // STRETCH_CELLS == index:
             outlines += self._chequer()
-        ends = np.cumsum([len(points) for *_, points in outlines]).tolist()
-        shapes = [
-            Shape(layer, colour, slice(end - len(points), end))
-            for (layer, colour, points), end in zip(outlines, ends, strict=True)
-        ]
+        shapes = [Shape(layer, colour, len(points)) for layer, colour, points in outlines]
         return Stretch(np.vstack([points for *_, points in outlines]), shapes, raised)
 
     def _outlines(self, index: int, raised: bool) -> Iterator[Outline]:
@@ -146,25 +146,29 @@ class Circuit:
         left, right = (np.pad(wall[gates], ((0, 0), (0, 1))) for wall in (self._left, self._right))
         up = np.array([0, 0, WALL_HEIGHT_M])
 
+        step = _longest_step(np.stack([left, right], axis=1))
         colour, verge_m = (SHADOW, 1.4) if raised else (VERGE, VERGE_M)
-        yield Layer.ROAD, ASPHALT, _strip(left, right)
+        yield Layer.ROAD, ASPHALT, _strip(left, right, step)
         middle = (left + right) / 2
-        for cell in range(0, STRETCH_CELLS, 8):
-            dash = _strip(middle - 0.1 * across, middle + 0.1 * across, cell, 3)
-            yield Layer.PAINT, DASH, dash
+        for cell in (0, HALF):
+            yield (
+                Layer.PAINT,
+                DASH,
+                _strip(middle - 0.1 * across, middle + 0.1 * across, 3, cell, 3),
+            )
         for wall, out in ((left, -across), (right, across)):
-            yield Layer.VERGE, colour, _strip(wall - out, wall + verge_m * out)
-            yield Layer.PAINT, LINE, _strip(wall - (KERB_M - 0.16) * out, wall - KERB_M * out)
+            kerb, back, kerbed = wall - KERB_M * out, wall + WALL_M * out, self._kerbed[gates]
+            yield Layer.VERGE, colour, _strip(wall - 0.3 * out, wall + verge_m * out, step)
+            yield Layer.PAINT, LINE, _strip(wall if kerbed.all() else kerb + 0.16 * out, kerb, step)
             for cell in range(0, STRETCH_CELLS, 2):
-                if self._kerbed[gates[cell]]:
-                    kerb = _strip(wall, wall - KERB_M * out, cell, 2)
-                    yield Layer.PAINT, KERB_RED if cell % 4 else LINE, kerb
-            back = wall + WALL_M * out
-            for cell, top in zip((0, STRETCH_CELLS // 2), WALL_TOPS, strict=True):
-                part = cell, STRETCH_CELLS // 2
-                yield Layer.WALL_FACE, WALL_FACE, _strip(wall, wall + up, *part)
-                yield Layer.WALL_FACE, WALL_FACE, _strip(back, back + up, *part)
-                yield Layer.WALL_TOP, top, _strip(wall + up, back + up, *part)
+                red = cell % 4 > 0
+                if kerbed[cell] and (red or not kerbed.all()):
+                    block = _strip(wall, kerb, min(step, 2), cell, 2)
+                    yield Layer.PAINT, KERB_RED if red else LINE, block
+            yield Layer.WALL_FACE, WALL_FACE, _strip(wall, wall + up, step)
+            yield Layer.WALL_FACE, WALL_FACE, _strip(back, back + up, step)
+            for cell, top in zip((0, HALF), WALL_TOPS, strict=True):
+                yield Layer.WALL_TOP, top, _strip(wall + up, back + up, step, cell, HALF)
 
     def _chequer(self) -> Iterator[Outline]:
         left, right = self.start_line
@@ -177,9 +181,20 @@ class Circuit:
                 square = np.array(
                     [corner, corner + across, corner + across + along, corner + along]
                 )
-                yield Layer.WALL_FACE, CHEQUER if (row + column) % 2 else LINE, square
+                yield Layer.START_LINE, CHEQUER if (row + column) % 2 else LINE, square
 
 
-def _strip(one: Doubles, other: Doubles, first: int = 0, cells: int = STRETCH_CELLS) -> Doubles:
-    part = slice(first, first + cells + 1)
+def _longest_step(gates: Doubles) -> int:
+    """How many cells one straight edge can span here. Drawing costs by the corner."""
+    for step in (HALF, HALF // 2, HALF // 4):
+        chords = (gates[:-step:step] + gates[step::step]) / 2
+        if np.abs(chords - gates[step // 2 :: step]).max() < TRUE_TO_M:
+            return step
+    return 1
+
+
+def _strip(
+    one: Doubles, other: Doubles, step: int, first: int = 0, cells: int = STRETCH_CELLS
+) -> Doubles:
+    part = slice(first, first + cells + 1, step)
     return np.concatenate([one[part], other[part][::-1]])

@@ -2,6 +2,7 @@
 
 import functools
 import math
+from dataclasses import replace
 
 import numpy as np
 import pygame
@@ -29,6 +30,7 @@ from hotlap_client.view.canvas import (
 from hotlap_client.view.cars import badge
 from hotlap_client.view.circuit import Circuit
 from hotlap_client.view.display import Display
+from hotlap_client.view.scenery import draw_diagram
 
 COLUMN = 244  # the width of the panels at either side
 TIMES_HEIGHT = 108
@@ -44,17 +46,19 @@ def draw_standings(canvas: Canvas, state: RaceState) -> None:
     rows = order[first : first + MAX_ROWS]
     left, right = MARGIN + 14, MARGIN + COLUMN - 14
     canvas.panel((MARGIN, MARGIN, COLUMN, 62 + 25 * len(rows)))
-    width = canvas.text(f"P{cars[state.followed].position}", (left, 46), 34)
-    canvas.text(f"/ {len(cars)}", (left + width + 6, 52), 16, MUTED)
+    if len(cars) > 1 and state.frame.tick:
+        width = canvas.text(f"P{cars[state.followed].position}", (left, 46), 34)
+        canvas.text(f"/ {len(cars)}", (left + width + 6, 52), 16, MUTED)
+    else:
+        canvas.text("Grid" if len(cars) > 1 else "Solo", (left, 48), 26)
     canvas.text(state.race.track, (right, 52), 14, MUTED, "midright", 110)
     for row, car in enumerate(rows):
         y = 83 + 25 * row
         if car == state.followed:
             canvas.panel((MARGIN + 6, y - 12, COLUMN - 12, 24), FAINT, 6)
-        canvas.text(str(cars[car].position), (left + 12, y), 13, MUTED, "midright")
-        badge(canvas, state, car, (left + 29, y))
-        canvas.text(state.race.cars[car].name, (left + 45, y), 14, room=112)
-        gap, colour = _gap(cars[car]) if state.frame.tick else ("", MUTED)
+        badge(canvas, state, car, (left + 9, y), 10)
+        canvas.text(state.race.cars[car].name, (left + 27, y), 14, room=130)
+        gap, colour = _gap(cars[car]) if state.frame.tick and len(cars) > 1 else ("", MUTED)
         canvas.text(gap, (right, y), 13, colour, "midright")
 
 
@@ -128,14 +132,8 @@ def _map(circuit: Circuit, unit: float) -> tuple[Camera, pygame.Surface]:
     scale = unit * SMOOTHING
     image = pygame.Surface([math.ceil(side * scale) for side in MAP], pygame.SRCALPHA)
     pygame.draw.rect(image, (*INK, 222), image.get_rect(), border_radius=round(10 * scale))
-    line = camera.project(circuit.centre) * scale
-    pygame.draw.lines(image, MUTED, True, line.tolist(), math.ceil(3 * scale))
-    for point in line.tolist():
-        pygame.draw.circle(image, MUTED, point, 2 * scale)
-    left, right = camera.project(circuit.start_line) * scale
-    half = (right - left) / np.hypot(*(right - left)) * 7 * scale
-    ends = ((left + right) / 2 + np.array([half, -half])).tolist()
-    pygame.draw.line(image, WHITE, ends[0], ends[1], math.ceil(3 * scale))
+    large = replace(camera, anchor=image.get_rect().center, scale=camera.scale * scale)
+    draw_diagram(image, large, circuit, 4.5 * scale, MUTED, (*INK, 222))
     return camera, pygame.transform.smoothscale_by(image, 1 / SMOOTHING)
 
 
@@ -153,7 +151,7 @@ def draw_messages(canvas: Canvas, state: RaceState, display: Display, now: float
             )
         kept = f"{own.recorded_ticks / TICK_RATE:.1f} s"
         if state.update.recording:
-            lines.append((f"\N{BULLET} REC  {kept}", RED))
+            lines.append((f"RECORDING  {kept}", RED))
         elif own.recorded_ticks:
             lines.append((f"Recording is off, {kept} kept", MUTED))
     if state.frame.tick < 5 * TICK_RATE:

@@ -16,7 +16,7 @@ from hotlap_client.view.circuit import Circuit
 from hotlap_client.view.display import Display
 
 SHAKE_S, SHAKE_M = 0.35, 0.45
-UNDER_BRIDGE_ALPHA = 80
+UNDER_BRIDGE_ALPHA = 110
 
 
 class Painter:
@@ -41,6 +41,8 @@ class Painter:
             same = self._dressed and self._dressed[0] == state.hello and self._dressed[1]
             self._dressed = state.hello, same or Circuit(state.hello)
         circuit = self._dressed[1]
+        if not state.frame.tick:  # drawn now, it does not make the race stutter when it is wanted
+            _overview(circuit, surface.get_size(), canvas.unit)
         moving = state.race.phase == "running" and not display.lost
         poses = self.poses = state.playhead.poses(now, moving=moving)
         # The followed car is drawn last, on top of any that share its spot.
@@ -53,10 +55,11 @@ class Painter:
         self.camera, self._painted_at = camera, now
         if display.telemetry:
             telemetry.draw_rays(canvas, camera, state, poses[state.followed])
+            cars.draw_car(canvas, camera, state, state.followed, poses[state.followed])
         for pose, history in zip(poses, state.histories, strict=True):
             cars.draw_sparks(canvas, camera, pose, history.crashed_at, now)
-        named = order[::-1] if display.whole_track else order[:-1]
-        cars.draw_names(canvas, camera, state, poses, named)
+        named = [order[-1], *order[:-1]] if display.whole_track else order[:-1]
+        cars.draw_names(canvas, state, cars.place_names(canvas, camera, state, poses, named))
 
         hud.draw_standings(canvas, state)
         hud.draw_times(canvas, state)

@@ -1,17 +1,22 @@
 """Draws the grass, the road and the trees, as a camera sees them."""
 
 import functools
+import itertools
+import math
+import operator
 from dataclasses import replace
 
 import numpy as np
 import pygame
 
 from hotlap_client.view.camera import Camera
-from hotlap_client.view.circuit import Circuit, Layer
+from hotlap_client.view.canvas import WHITE, Colour
+from hotlap_client.view.circuit import ASPHALT, CELL_M, LINE, Circuit, Layer
 
 GRASS = ((70, 128, 66), (76, 137, 71))
 PATCH_M = 12.0  # the mown squares are what shows speed
 PATCH_REACH = 20  # in squares; the chase camera sees no further
+THINNEST_ROAD = 0.012  # of the window's height
 LEAVES = ((30, 80, 48), (40, 100, 54), (56, 122, 62))
 
 _STEPS = np.arange(-PATCH_REACH, PATCH_REACH + 1)
@@ -29,18 +34,23 @@ def draw_grass(surface: pygame.Surface, camera: Camera) -> None:
 
 def draw_road(surface: pygame.Surface, camera: Camera, circuit: Circuit, *, raised: bool) -> None:
     """Either the bridges, or all else."""
-    layers: list[list[tuple[tuple[int, ...], list[list[float]]]]] = [[] for _ in Layer]
-    for index in np.flatnonzero(camera.sees(circuit.middles, circuit.radii)):
-        stretch = circuit.stretches[index]
-        if stretch.raised == raised:
-            pixels = camera.project(stretch.points).tolist()
-            for layer, colour, corners in stretch.shapes:
-                layers[layer].append((colour, pixels[corners]))
-    for layer, shapes in zip(Layer, layers, strict=True):
-        for colour, outline in shapes:
-            pygame.draw.polygon(surface, colour, outline)
-            if layer != Layer.ROAD:  # whose edges lie under the walls
-                pygame.draw.aalines(surface, colour, True, outline)
+    seen = (
+        circuit.stretches[i] for i in np.flatnonzero(camera.sees(circuit.middles, circuit.radii))
+    )
+    stretches = [stretch for stretch in seen if stretch.raised == raised]
+    if not stretches:
+        return
+    points = np.concatenate([stretch.points for stretch in stretches])
+    corners = iter(camera.project(points).round().astype(int).tolist())
+    shapes = [
+        (layer, colour, list(itertools.islice(corners, count)))
+        for stretch in stretches
+        for layer, colour, count in stretch.shapes
+    ]
+    for layer, colour, outline in sorted(shapes, key=operator.itemgetter(0)):
+        pygame.draw.polygon(surface, colour, outline)
+        if layer not in (Layer.ROAD, Layer.WALL_FACE):  # whose edges are covered, or faint
+            pygame.draw.aalines(surface, colour, True, outline)
 
 
 def draw_trees(surface: pygame.Surface, camera: Camera, circuit: Circuit) -> None:
@@ -60,9 +70,36 @@ def whole_track(camera: Camera, circuit: Circuit) -> pygame.Surface:
     surface = pygame.Surface(large.size)
     surface.fill(GRASS[0])
     draw_trees(surface, large, circuit)
-    draw_road(surface, large, circuit, raised=False)
-    draw_road(surface, large, circuit, raised=True)
+    thinnest = THINNEST_ROAD * large.size[1]
+    if circuit.width_m * large.scale < thinnest:
+        draw_diagram(surface, large, circuit, thinnest, ASPHALT, LINE)
+    else:
+        draw_road(surface, large, circuit, raised=False)
+        draw_road(surface, large, circuit, raised=True)
     return pygame.transform.smoothscale(surface, camera.size)
+
+
+def draw_diagram(
+    surface: pygame.Surface,
+    camera: Camera,
+    circuit: Circuit,
+    width: float,
+    road: Colour,
+    edge: Colour,
+) -> None:
+    """The track as a line that is `width` pixels wide, for when it is too far off to be seen."""
+    points = camera.project(circuit.centre).tolist()
+    lag = math.ceil(2 * width / (CELL_M * camera.scale))
+    # The road follows its edging round the lap, so that it covers what it crosses later on.
+    for index in range(len(points) + 2 * lag):
+        if index < len(points):
+            pygame.draw.circle(surface, edge, points[index], 0.68 * width)
+        if index >= lag:
+            pygame.draw.circle(surface, road, points[(index - lag) % len(points)], width / 2)
+    left, right = camera.project(circuit.start_line)
+    half = (right - left) / np.hypot(*(right - left)) * 1.5 * width
+    ends = ((left + right) / 2 + np.array([half, -half])).tolist()
+    pygame.draw.line(surface, WHITE, ends[0], ends[1], math.ceil(width / 2))
 
 
 @functools.lru_cache(maxsize=128)

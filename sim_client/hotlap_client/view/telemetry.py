@@ -69,7 +69,7 @@ def draw_telemetry(canvas: Canvas, state: RaceState) -> None:
     canvas.text("ACTION", (left, top + 14), 11, MUTED)
     _gauge(canvas, (left, top + 25, COLUMN - 28, 19), "steer", car.action[0], YELLOW, True)
     _gauge(canvas, (left, top + 44, COLUMN - 28, 19), "throttle", car.action[1], GREEN, False)
-    canvas.text("LATENCY", (left, top + 79), 11, MUTED)
+    canvas.text(f"LATENCY, LAST {HISTORY_S} S", (left, top + 79), 11, MUTED)
     _chart(canvas, (left, top + 92, COLUMN - 28, 98), state)
 
 
@@ -110,10 +110,9 @@ def _chart(canvas: Canvas, box: Box, state: RaceState) -> None:
     for x in misses:
         canvas.text("\N{MULTIPLICATION SIGN}", (x, top + 6), 15, RED, "center")
     canvas.bar((left, row(budget_ms), width, 1.4), YELLOW)
-    canvas.text(f"budget {budget_ms:g} ms", (left + 5, row(budget_ms) - 9), 11, YELLOW)
     if car.latency_ms is not None:
         canvas.text(f"{car.latency_ms:.2f} ms", (left + width, top - 13), 12, anchor="midright")
     below = top + height + 15
-    canvas.text(f"last {HISTORY_S} s", (left, below), 11, MUTED)
+    canvas.text(f"\N{EM DASH} budget {budget_ms:g} ms", (left, below), 12, YELLOW)
     count = f"\N{MULTIPLICATION SIGN} {car.misses} missed"
     canvas.text(count, (left + width, below), 12, RED if car.misses else MUTED, "midright")

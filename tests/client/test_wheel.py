@@ -1,0 +1,57 @@
+import pygame
+import pytest
+from pygame.event import Event
+
+from hotlap_client.wheel import HAND_BACK_S, Wheel
+
+
+def down(key, **more):
+    return Event(pygame.KEYDOWN, key=key, **more)
+
+
+def up(key):
+    return Event(pygame.KEYUP, key=key)
+
+
+def axis(which, share):
+    return Event(pygame.CONTROLLERAXISMOTION, axis=which, value=round(32767 * share))
+
+
+@pytest.fixture
+def wheel():
+    return Wheel()
+
+
+@pytest.mark.parametrize(
+    ("events", "action"),
+    [
+        ([], (0, 0.4)),
+        ([down(pygame.K_w), down(pygame.K_a)], (-1, 1)),
+        ([down(pygame.K_UP), down(pygame.K_DOWN), down(pygame.K_RIGHT)], (1, 0)),
+        ([down(pygame.K_LEFT), down(pygame.K_RIGHT)], (0, 0.4)),
+        ([down(pygame.K_a), down(pygame.K_LEFT), up(pygame.K_a)], (-1, 0.4)),
+        ([down(pygame.K_z, scancode=pygame.KSCAN_W)], (0, 1)),  # a French keyboard
+        ([down(pygame.K_w, mod=pygame.KMOD_LGUI)], (0, 0.4)),
+        ([down(pygame.K_UP), Event(pygame.WINDOWFOCUSLOST)], (0, 0.4)),
+        ([axis(pygame.CONTROLLER_AXIS_LEFTX, 0.1)], (0, 0.4)),
+        ([axis(pygame.CONTROLLER_AXIS_LEFTX, -0.56)], (-0.5, 0.4)),
+        ([axis(pygame.CONTROLLER_AXIS_TRIGGERRIGHT, 0.56)], (0, 0.7)),
+        ([axis(pygame.CONTROLLER_AXIS_TRIGGERLEFT, 1)], (0, 0)),
+        ([axis(pygame.CONTROLLER_AXIS_LEFTX, 1), Event(pygame.CONTROLLERDEVICEREMOVED)], (0, 0.4)),
+        ([Event(pygame.CONTROLLERBUTTONDOWN, button=pygame.CONTROLLER_BUTTON_A)], (0, 1)),
+    ],
+)
+def test_what_is_held_gives_the_action(wheel, events, action):
+    for event in events:
+        wheel.hear(event)
+    wheel.grip(0)
+    assert wheel.grip(0)[:2] == pytest.approx(action, abs=1e-3)
+
+
+def test_a_tap_within_one_frame_counts_and_keeps_the_wheel_for_a_moment(wheel):
+    assert not wheel.grip(0).hands_on
+    wheel.hear(down(pygame.K_LEFT))
+    wheel.hear(up(pygame.K_LEFT))
+    assert wheel.grip(1) == (-1, 0.4, True)
+    assert wheel.grip(1 + HAND_BACK_S / 2) == (0, 0.4, True)
+    assert not wheel.grip(1 + 2 * HAND_BACK_S).hands_on
