@@ -103,6 +103,8 @@ def _introduce(trainer: Trainer) -> None:
     say(f"Steering: {mix.straight:.0%} straight, {mix.medium:.0%} medium, {mix.full:.0%} full.")
     if mix.warning:
         say(mix.warning)
+    times = ", ".join(f"{ms} ms ({name})" for name, ms in trainer.reaction_ms.items())
+    say(f"Reaction time: {times}. Each state is paired with the action that long after it.")
     other = f", and all of {split.other_track.name}" if split.other_track else ""
     say(f"Kept back for validation: {split.laps.sum():,} rows in whole {split.by}{other}.")
     if trainer.recipe.mirror and trainer.coding.mirror is None:

@@ -11,10 +11,13 @@ from hotlap_cli.commands import (
     drive,
     evaluate,
     join,
+    league,
+    loadtest,
     policy,
     race,
     replay,
     serve,
+    takeover,
     track,
     train_mlp,
 )
@@ -37,6 +40,9 @@ app.add_typer(train, name="train")
 train.command("mlp")(train_mlp.train_mlp)
 app.add_typer(track.app, name="track")
 app.command("eval")(evaluate.evaluate)
+app.command("takeover")(takeover.takeover)
+app.command("loadtest")(loadtest.loadtest)
+app.command("league")(league.league)
 app.command("replay")(replay.replay)
 
 

@@ -101,6 +101,9 @@ class Typist:
         steer = math.copysign(1, need) if abs(need) > PRESS_AT else 0.0
 
         room = view[self._ahead] * self._range_m - MARGIN_M
+        if room < 0:  # nose to the wall: the road's direction is lost, so turn to the open side
+            left, right = view[: self._ahead], view[self._ahead + 1 : SPEED]
+            steer = math.copysign(1, max(right) - max(left))
         wanted = max(math.sqrt(2 * BRAKING_SHARE * car.grip_mps2 * max(room, 0)), CRAWL_MPS)
         coasting = RELEASED * car.top_speed_mps
         if speed > wanted + BRAKE_AT_MPS and wanted < coasting:

@@ -55,6 +55,8 @@ def record(
     out = out or Path("demos")
     is_folder = out.is_dir() or not (out.suffix or out.exists())
     require_writable(out / "demo.npz" if is_folder else out)
+    if not is_folder and out.exists() and out.stat().st_size:
+        _require_replaceable(out)
     course = load_track(track, TrackOptions(width, scale, reverse, mirror))
     budget = Budget(entrant.budget_ms or budget_ms)
     with prints_to_stderr():
@@ -94,6 +96,19 @@ def show(
         return demos_picture(lessons, max(data.setting.car.top_speed_mps for data in datasets))
 
     drawing.save(draw)
+
+
+def _require_replaceable(out: Path) -> None:
+    """A program's demo can be recorded again. Nothing else is replaced."""
+    from hotlap.demo import load_demo
+    from hotlap.errors import HotlapError
+
+    try:
+        source = load_demo(out).label.source
+    except HotlapError as error:
+        raise HotlapError(f"--out would replace something that is no demo: {error}") from error
+    if source == "human":
+        raise HotlapError(f"--out would replace {out}, which a person drove")
 
 
 def _facts(lesson: "Lesson") -> dict[str, Any]:

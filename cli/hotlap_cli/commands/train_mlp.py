@@ -62,6 +62,10 @@ def train_mlp(
     smoothing: Annotated[
         float, _option(_NETWORK, "Share of the previous steering kept each tick.")
     ] = Recipe.smoothing,
+    reaction_ms: Annotated[
+        float | None,
+        _option(_ROWS, "Pair each state with the action this much later.", show_default="measured"),
+    ] = None,
     steer_weight: Annotated[
         float, _option(_ROWS, "A steering error counts 1 + this x |steer| times.")
     ] = Recipe.steer_weight,
@@ -120,6 +124,7 @@ def train_mlp(
         log_rays=log_rays,
         min_throttle=min_throttle,
         smoothing=smoothing,
+        reaction_ms=reaction_ms,
         steer_weight=steer_weight,
         bucket_edges=options.numbers("--bucket-edges", edges, float),
         mirror=mirror,

@@ -16,8 +16,8 @@ from hotlap_policies.evaluation import Runs, Trial, evaluate
 from hotlap_policies.marks import MAX_LAP_RATIO, MAX_LATERAL
 from hotlap_policies.network.model import Model
 
-STARTS = 6  # on each track
-SECONDS = 25.0
+STARTS = 8  # on each track
+SECONDS = 30.0
 SEED = 1000  # other starts than those of the final report
 STRANGE_TRACKS = ("random:1001", "random:1002")
 

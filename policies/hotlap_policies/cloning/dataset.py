@@ -59,6 +59,13 @@ class Lesson:
         return self.demo.tape.plan.track if self.demo else None
 
     @property
+    def driver(self) -> str:
+        """All of a person's files count as one driver's, whatever name each race had for them."""
+        if self.demo is None:
+            return "plain files"
+        return "human" if self.demo.label.source == "human" else self.demo.label.driver
+
+    @property
     def is_correction(self) -> bool:
         """Whether it holds the moments in which a person took the wheel from a model."""
         label = self.demo and self.demo.label

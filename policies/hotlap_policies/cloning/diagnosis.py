@@ -43,6 +43,7 @@ class TrainingReport(BaseModel):
     rows: int
     sources: list[str]
     steering: SteeringMix
+    reaction_ms: dict[str, int]  # by driver
     validation_by: str
     held_out_track: str | None
     throttle_range: tuple[float, float]
@@ -76,6 +77,7 @@ def examine(trainer: Trainer) -> tuple[TrainingReport, list[Runs]]:
         rows=len(data.states),
         sources=data.sources,
         steering=SteeringMix.of(data.actions),
+        reaction_ms=trainer.reaction_ms,
         validation_by=trainer.split.by,
         held_out_track=other.name if other else None,
         throttle_range=(round(float(model.actions.low[1]), 6), float(model.actions.high[1])),

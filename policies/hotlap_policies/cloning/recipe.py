@@ -18,6 +18,7 @@ class Recipe:
     min_throttle: float | None = None  # what an output of -1 means; by default as the demos need
     smoothing: float = 0.7  # share of the previous steering that is kept each tick
 
+    reaction_ms: float | None = None  # from a state to its answer; by default it is measured
     steer_weight: float = 1.0  # a steering error counts 1 + this x |steer| times
     bucket_edges: tuple[float, ...] = (0.3, 0.7)  # of |steer|; none turns resampling off
     mirror: bool = True
@@ -43,6 +44,7 @@ class Recipe:
             ),
             "min-throttle must be from 0 to below 1": 0 <= (self.min_throttle or 0) < 1,
             "smoothing must be from 0 to below 1": 0 <= self.smoothing < 1,
+            "reaction-ms must be 0 to 1000": 0 <= (self.reaction_ms or 0) <= 1000,
             "steer-weight must be 0 to 1000": 0 <= self.steer_weight <= 1000,
             "bucket-edges must ascend, between 0 and 1": all(
                 low < high for low, high in itertools.pairwise(edges)

@@ -5,7 +5,9 @@ from pydantic import BaseModel
 
 from hotlap.arrays import Bools, Floats
 from hotlap.setting import STEERING, TICK_RATE, Setting
+from hotlap_policies.cloning.dataset import Lesson
 from hotlap_policies.cloning.novelty import Familiar
+from hotlap_policies.cloning.reaction import measure_reaction, shifted
 from hotlap_policies.network.model import Model
 
 MAX_MEDIAN_GAP = 0.2
@@ -18,6 +20,7 @@ class ShadowReport(BaseModel):
     """A gap is |the model's steering - the driver's|."""
 
     rows: int
+    reaction_ms: int
     median_gap: float
     mean_gap: float
     never_steering_gap: float
@@ -27,11 +30,14 @@ class ShadowReport(BaseModel):
     passed: bool
 
 
-def shadow(
-    model: Model, states: Floats, actions: Floats, setting: Setting
-) -> tuple[ShadowReport, Floats, Bools]:
+def shadow(model: Model, lesson: Lesson, setting: Setting) -> tuple[ShadowReport, Floats, Bools]:
     """The report, the model's actions, and which states are far from its training set."""
-    predicted = model.act(states)
+    states, actions = lesson.states, lesson.actions
+    # The model is shown the road as the driver saw it when deciding, one reaction time earlier.
+    reaction = measure_reaction([lesson], setting)
+    views = states[shifted(lesson, -reaction)]
+    views[:, STEERING] = states[:, STEERING]
+    predicted = model.act(views)
     gaps, throttle_gaps = np.abs(predicted - actions).T
     median, mean = np.median(gaps), gaps.mean()
     # Smoothing hands any model most of the driver's own previous steering. A network that never
@@ -54,6 +60,7 @@ def shadow(
         strange = Familiar(model.examples, setting, model.mirror).strangeness(states) > STRANGE
     summary = ShadowReport(
         rows=len(states),
+        reaction_ms=round(1000 * reaction / TICK_RATE),
         median_gap=median,
         mean_gap=mean,
         never_steering_gap=never,

@@ -10,10 +10,12 @@ from pydantic import BaseModel
 from hotlap.arrays import Bools
 from hotlap.errors import HotlapError
 from hotlap.policy import Driver
+from hotlap.setting import TICK_S
 from hotlap_policies.cloning.audition import Audition, Faults
 from hotlap_policies.cloning.dataset import Dataset
 from hotlap_policies.cloning.loss import Batch, loss
 from hotlap_policies.cloning.novelty import examples_of
+from hotlap_policies.cloning.reaction import answers, reactions
 from hotlap_policies.cloning.recipe import Recipe
 from hotlap_policies.cloning.samples import Coding, Samples
 from hotlap_policies.cloning.split import split
@@ -24,7 +26,7 @@ from hotlap_policies.network.model import CAR_ACTIONS, Model
 
 MAX_VALIDATION_ROWS = 50_000
 ROUND_EPOCHS = 10  # after each round with a teacher
-MIN_GAIN = 1e-3  # share by which the validation loss must fall for it to count
+MIN_GAIN = 0.005  # share by which the validation loss must fall for it to count
 
 
 class Epoch(BaseModel):
@@ -59,11 +61,17 @@ class Trainer:
         # A teacher may brake even if the demos do not.
         self.coding = Coding.of(recipe, data.setting, 0 if teacher else data.actions[:, 1].min())
         self.network = new_network(recipe, data.setting.state_size, self.rng)
+        self._reactions = reactions(data, recipe.reaction_ms)
+        self._answers = answers(data, self._reactions)
         self.validation = self._fixed_draw(self.split.laps)
         self._other = self._fixed_draw(self.split.other) if self.split.other_track else None
         self._states = data.states[self.split.training]
-        self._actions = data.actions[self.split.training]
+        self._actions = self._answers[self.split.training]
         self._round = 0
+
+    @property
+    def reaction_ms(self) -> dict[str, int]:
+        return {name: round(1000 * TICK_S * ticks) for name, ticks in self._reactions.items()}
 
     @property
     def most_epochs(self) -> int:
@@ -149,7 +157,7 @@ class Trainer:
 
     def _fixed_draw(self, rows: Bools) -> Batch:
         """Drawn as the training rows are, so that the two losses can be compared, but only once."""
-        samples = Samples(self.data.states[rows], self.data.actions[rows], self.coding, self.recipe)
+        samples = Samples(self.data.states[rows], self._answers[rows], self.coding, self.recipe)
         return samples.draw(self.rng, min(len(samples.rows.inputs), MAX_VALIDATION_ROWS))
 
 

@@ -1,0 +1,88 @@
+"""`hotlap takeover`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from hotlap_cli import options, picture_file
+
+
+def takeover(
+    model: Annotated[str, typer.Argument(metavar="MODEL", help="A model file, mlp or td3.")],
+    demo: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Shadow this demo, and run all stages with no window."),
+    ] = None,
+    track: Annotated[
+        str | None,
+        typer.Option(
+            "--track",
+            metavar="TRACK",
+            help=options.TRACK_HELP,
+            show_default="the demo's, or chicane",
+        ),
+    ] = None,
+    stage: Annotated[int, typer.Option(min=1, max=3, help="The stage to begin at.")] = 1,
+    keep_going: Annotated[
+        bool, typer.Option("--keep-going", help="Go on after a stage that it fails.")
+    ] = False,
+    record: Annotated[
+        Path, typer.Option(metavar="DIR", help="Where your lap and your corrections are saved.")
+    ] = Path("demos"),
+    budget_ms: options.BudgetMs = 10,
+    seed: options.Seed = 0,
+    picture: picture_file.Picture = None,
+    no_picture: picture_file.NoPicture = False,
+    as_json: options.Json = False,
+    width: options.Width = None,
+    scale: options.Scale = None,
+    reverse: options.Reverse = False,
+    mirror: options.Mirror = False,
+) -> None:
+    """Hand a model the wheel in three stages: shadow, capped throttle, full speed."""
+    import json
+
+    from hotlap.budget import Budget
+    from hotlap.errors import HotlapError
+    from hotlap.tracks.catalog import load_track
+    from hotlap.tracks.options import AS_IS, TrackOptions
+    from hotlap_cli.handover import TITLES, Handover, describe
+    from hotlap_cli.output import require_writable, say
+    from hotlap_policies.cloning.dataset import load_dataset
+    from hotlap_policies.drivers import PRETRAINED, SHIPPED_MODELS
+    from hotlap_policies.network.model import load_model
+
+    path = PRETRAINED / f"{model}.npz" if model in SHIPPED_MODELS else Path(model)
+    loaded = load_model(path)
+    if loaded.setting is None:
+        raise HotlapError(f"{path} was trained for another environment, and cannot race")
+    lesson = load_dataset([demo], loaded.setting).lessons[0] if demo else None
+    if lesson is None:
+        require_writable(record / "demo.npz")
+    variant = TrackOptions(width, scale, reverse, mirror)
+    course = lesson.track if lesson else None
+    if course and track is None and variant != AS_IS:
+        raise HotlapError("to vary the track, name it with --track")
+    if track or course is None:
+        course = load_track(track or "chicane", variant)
+    default = None if as_json else picture_file.named_after("shadow", path.stem)
+    drawing = picture_file.PictureFile(picture, default, off=no_picture)
+    handover = Handover(
+        path, loaded, loaded.setting, course, Budget(budget_ms), seed, lesson, record, drawing
+    )
+
+    stages = []
+    for number in range(stage, len(TITLES) + 1):
+        outcome = handover.run(number)
+        stages.append({"stage": number, "name": TITLES[number], **outcome.model_dump()})
+        (say if as_json else print)(describe(number, outcome))
+        if not (outcome.passed or keep_going):
+            break
+    passed = all(one["passed"] for one in stages)
+    if as_json:
+        print(json.dumps({"passed": passed, "track": course.name, "stages": stages}, indent=2))
+    elif passed:
+        print(f"{path.stem} has the wheel on {course.name}.")
+    if not passed:
+        raise typer.Exit(1)
