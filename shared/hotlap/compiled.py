@@ -14,13 +14,25 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 
 def inlined(function: F) -> F:
-    """A helper that compiled code calls. It must live in the same folder as its caller."""
-    return cast(F, numba.njit(error_model="numpy", forceinline=True)(function))
+    """A helper that makes no arrays. It must live in the same folder as the code that calls it."""
+    return cast(F, numba.njit(error_model="numpy", forceinline=True, _nrt=False)(function))
 
 
 def compiled(function: F) -> F:
     """An entry point that Python calls: cached, free of the GIL, and without fastmath."""
-    dispatcher = numba.njit(error_model="numpy", nogil=True)(function)
+    return _cached(function)
+
+
+def in_place(function: F) -> F:
+    """An entry point that makes no arrays, and so need not count references to any.
+
+    Counting them would take half the time of a physics step.
+    """
+    return _cached(function, _nrt=False)
+
+
+def _cached(function: F, **options: bool) -> F:
+    dispatcher = numba.njit(error_model="numpy", nogil=True, **options)(function)
     # Numba notices edits to the function's own file only, so the cache is named after the
     # contents of all the files that may hold its helpers.
     sources = sorted(Path(inspect.getfile(function)).parent.glob("*.py"))

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from hotlap.tracks.builder import build_track
 from hotlap.tracks.track import Track
 
 
@@ -37,3 +38,25 @@ def write_ring(folder, radius=20.0, width=14.0):
     path = folder / "ring.csv"
     path.write_text("\n".join(["# x_m,y_m,w_tr_right_m,w_tr_left_m", *rows]) + "\n")
     return path
+
+
+def folded(seed, points=400):
+    """A star whose corners are tighter than its half-width, so that its inner walls fold."""
+    rng = np.random.default_rng(seed)
+    count = rng.integers(3, 5)
+    angles = (
+        (np.arange(count + 1) + np.append(jitter := rng.uniform(-0.15, 0.15, count), jitter[0]))
+        * 2
+        * np.pi
+        / count
+    )
+    corners = 70 * np.column_stack([np.cos(angles), np.sin(angles)])
+    along = np.linspace(0.5, count + 0.5, points, endpoint=False) % count
+    line = np.column_stack([np.interp(along, np.arange(count + 1), axis) for axis in corners.T])
+    for _ in range(6):
+        line = (np.roll(line, 1, axis=0) + line + np.roll(line, -1, axis=0)) / 3
+    track = build_track("folded", line[:: rng.choice([-1, 1])], 6.0, 6.0)
+    assert any(
+        (wall == np.roll(wall, 1, axis=0)).all(axis=1).any() for wall in (track.left, track.right)
+    )
+    return track

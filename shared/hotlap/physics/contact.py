@@ -6,7 +6,6 @@ from hotlap.arrays import Doubles, Floats
 from hotlap.compiled import inlined
 from hotlap.physics.corridor import locate
 from hotlap.physics.layout import Record, Records
-from hotlap.physics.rays import ray_direction
 from hotlap.physics.walls import SKIN_M, cells_reached
 from hotlap.setting import MAX_STEP_RADII
 
@@ -89,9 +88,10 @@ def see_cars(
         if not _within(car, other, walked[0] + other.ahead, walked[1] + other.behind):
             continue
         ox, oy = other.x - car.x, other.y - car.y
-        for ray in range(rays.shape[1]):
-            dx, dy = ray_direction(car, rays, ray)
-            along, aside = dx * ox + dy * oy, dx * oy - dy * ox
+        forward, rightward = ox * car.hx + oy * car.hy, ox * car.hy - oy * car.hx
+        for ray in range(len(state) - 2):
+            along = rays[0, ray] * forward + rays[1, ray] * rightward
+            aside = rays[0, ray] * rightward - rays[1, ray] * forward
             if along > 0.0 and abs(aside) <= radius:
                 distance = max(along - math.sqrt(radius * radius - aside * aside), 0.0)
                 state[ray] = min(state[ray], distance / figures.ray_range_m)

@@ -7,13 +7,16 @@ the last bit, so the same track, setting and actions give the same states on any
 import math
 
 from hotlap.arrays import Doubles, Floats
-from hotlap.compiled import compiled, inlined
+from hotlap.compiled import in_place, inlined
 from hotlap.physics.contact import collide, see_cars
 from hotlap.physics.corridor import across, locate, measure, needs_rescue, rescue, stand
-from hotlap.physics.layout import Records
+from hotlap.physics.layout import Record, Records
 from hotlap.physics.motion import clamp, drive
 from hotlap.physics.rays import observe
 from hotlap.physics.walls import SKIN_M, meet_walls, nearest_wall
+
+# Enough cars to keep the processor busy in each pass, and few enough to stay in its first cache.
+BLOCK_CARS = 32
 
 
 @inlined
@@ -21,21 +24,39 @@ def _usable(value: float, low: float) -> float:
     return 0.0 if math.isnan(value) else clamp(float(value), low, 1.0)
 
 
-@compiled
+@in_place
 def sense(
     cars: Records, gates: Records, setting: Records, rays: Doubles, heat_size: int, states: Floats
 ) -> None:
     """Writes the state of each car. `setting` is one record of figures."""
     figures = setting[0]
     for index in range(len(cars)):
-        walked = observe(cars[index], gates, figures, rays, states[index])
+        walked = observe(cars[index], gates, figures, rays, states, index)
         if heat_size > 1:
             seat = index % heat_size
             heat = cars[index - seat : index - seat + heat_size]
             see_cars(heat, seat, walked, figures, rays, states[index])
 
 
-@compiled
+@inlined
+def _move(cars: Records, gates: Records, figures: Record, heat_size: int, actions: Floats) -> None:
+    for index in range(len(cars)):
+        steer, throttle = _usable(actions[index, 0], -1.0), _usable(actions[index, 1], 0.0)
+        drive(cars[index], figures, steer, throttle)
+    for index in range(len(cars)):
+        locate(cars[index], gates)
+    if heat_size > 1:
+        for first in range(0, len(cars), heat_size):
+            collide(cars[first : first + heat_size], gates, figures.radius_m)
+    for index in range(len(cars)):
+        meet_walls(cars[index], gates, figures.radius_m)
+    for index in range(len(cars)):
+        measure(cars[index], gates)
+        if needs_rescue(cars[index], gates, _usable(actions[index, 1], 0.0)):
+            rescue(cars[index], gates)
+
+
+@in_place
 def step(
     cars: Records,
     gates: Records,
@@ -46,25 +67,14 @@ def step(
     states: Floats,
 ) -> None:
     """One tick for all cars: drive, then other cars, then walls, then the new states."""
-    figures = setting[0]
-    for index in range(len(cars)):
-        steer, throttle = _usable(actions[index, 0], -1.0), _usable(actions[index, 1], 0.0)
-        drive(cars[index], figures, steer, throttle)
-    for car in cars:
-        locate(car, gates)
-    if heat_size > 1:
-        for first in range(0, len(cars), heat_size):
-            collide(cars[first : first + heat_size], gates, figures.radius_m)
-    for index in range(len(cars)):
-        car = cars[index]
-        meet_walls(car, gates, figures.radius_m)
-        measure(car, gates)
-        if needs_rescue(car, gates, _usable(actions[index, 1], 0.0)):
-            rescue(car, gates)
-    sense(cars, gates, setting, rays, heat_size, states)
+    size = heat_size * max(BLOCK_CARS // heat_size, 1)
+    for first in range(0, len(cars), size):
+        block = slice(first, first + size)
+        _move(cars[block], gates, setting[0], heat_size, actions[block])
+        sense(cars[block], gates, setting, rays, heat_size, states[block])
 
 
-@compiled
+@in_place
 def place(
     cars: Records,
     index: int,

@@ -15,7 +15,7 @@ FIGURES = np.dtype([(name, "f8") for name in (*Car.model_fields, "ray_range_m")]
 
 # A track is a run of gates, with its first gate repeated at the end. Cell i is between gates i
 # and i + 1. `station` is the distance along the centre line.
-GATE = np.dtype([("lx", "f8"), ("ly", "f8"), ("rx", "f8"), ("ry", "f8"), ("station", "f8")])
+GATE = np.dtype([(name, "f8") for name in ("lx", "ly", "rx", "ry", "width", "station")])
 
 CAR = np.dtype(
     [
@@ -53,6 +53,6 @@ CAR = np.dtype(
 
 
 def gates_of(track: Track) -> Records:
-    walls = np.hstack([track.left, track.right])
+    walls = np.column_stack([track.left, track.right, track.widths])
     rows = np.column_stack([np.vstack([walls, walls[:1]]), track.stations])
     return np.ascontiguousarray(rows, dtype=np.float64).view(GATE)[:, 0]

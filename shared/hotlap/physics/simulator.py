@@ -1,6 +1,8 @@
 """Many cars on one or more tracks, stepped by one kernel call."""
 
+import itertools
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,6 +10,7 @@ from numpy.typing import ArrayLike
 from hotlap.arrays import Doubles, Floats
 from hotlap.errors import HotlapError
 from hotlap.physics import kernel
+from hotlap.physics.lanes import WIDTH
 from hotlap.physics.layout import CAR, FIGURES, Records, gates_of
 from hotlap.physics.starts import Start
 from hotlap.setting import DEFAULT_SETTING, Setting
@@ -27,7 +30,8 @@ class Simulator:
     """Owns the arrays. `cars` (see `layout.CAR`) and `states` change in place: copy what you keep.
 
     Each run of `heat_size` cars shares a track and can see and hit each other. With the default
-    of 1, all are ghosts. Cars begin on the first track's start line.
+    of 1, all are ghosts. Cars begin on the first track's start line. `threads` pays from a few
+    thousand cars, and changes no bit of the result.
     """
 
     def __init__(
@@ -38,6 +42,7 @@ class Simulator:
         *,
         heat_size: int = 1,
         rays: Doubles | None = None,
+        threads: int = 1,
     ) -> None:
         if heat_size < 1 or cars % heat_size:
             raise HotlapError(f"{cars} cars do not make whole heats of {heat_size}")
@@ -50,7 +55,11 @@ class Simulator:
         self._gates = np.concatenate(gates)
         self._firsts: list[int] = np.cumsum([0, *map(len, gates)]).tolist()
         figures = (*setting.car.model_dump().values(), setting.sensors.ray_range_m)
-        self._world = (self._gates, np.array([figures], FIGURES), self.rays, heat_size)
+        lanes = np.pad(self.rays, ((0, 0), (0, -self.rays.shape[1] % WIDTH)), mode="edge")
+        self._world = (self._gates, np.array([figures], FIGURES), lanes, heat_size)
+        cuts = (np.linspace(0, cars // heat_size, threads + 1).astype(int) * heat_size).tolist()
+        self._shares = [slice(*cut) for cut in itertools.pairwise(cuts)]
+        self._pool = ThreadPoolExecutor(threads - 1) if threads > 1 else None
         self._put(0, Start(), 0)
         self.cars[1:] = self.cars[0]
         kernel.sense(self.cars, *self._world, self.states)
@@ -67,8 +76,17 @@ class Simulator:
         actions = np.ascontiguousarray(actions, np.float32)
         if actions.shape != (len(self.cars), 2):
             raise HotlapError(f"actions have shape {actions.shape}, not ({len(self.cars)}, 2)")
-        kernel.step(self.cars, *self._world, actions, self.states)
+        if self._pool is None:
+            kernel.step(self.cars, *self._world, actions, self.states)
+        else:
+            others = [self._pool.submit(self._step, actions, share) for share in self._shares[1:]]
+            self._step(actions, self._shares[0])
+            for other in others:
+                other.result()
         return self.states
+
+    def _step(self, actions: Floats, share: slice) -> None:
+        kernel.step(self.cars[share], *self._world, actions[share], self.states[share])
 
     def _put(self, car: int, start: Start, track: int) -> None:
         line, offset, slant, behind, speed = map(float, start)
