@@ -70,7 +70,9 @@ def local_server(match: LocalMatch) -> Iterator[Callable[[], "Address"]]:
     from hotlap.wire.address import Address
 
     command = [sys.executable, "-P", "-m", __name__]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as child:
+    pipe = subprocess.PIPE
+    # In a session apart it does not hear Ctrl-C, for the window has a demo to finish first.
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, start_new_session=True) as child:
         assert child.stdin is not None and child.stdout is not None
         orders, reports = child.stdin, child.stdout
 
@@ -139,7 +141,7 @@ def _serve(stack: contextlib.ExitStack) -> None:
 
     config = ServerConfig(budget_ms=wish.budget_ms, setting=setting)
     lobby = Lobby(config, [wish.track], server.results_if_possible(config))
-    server.compile_physics(lobby)
+    server.compile_physics(lobby.tracks.values(), lobby.config.setting)
     services = [service for service in field.services(wish.api_key) if service is not None]
     if len(services) < len(field.entrants):
         raise HotlapError("you are the human here; for several people, use `hotlap serve`")
@@ -156,7 +158,7 @@ def _serve(stack: contextlib.ExitStack) -> None:
 
 
 if __name__ == "__main__":
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the window has a demo to finish first
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Windows has no sessions
     try:
         with contextlib.ExitStack() as children:
             _serve(children)

@@ -5,7 +5,7 @@ import dataclasses
 import importlib.resources
 import os
 import socket
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from pathlib import Path
 
 import platformdirs
@@ -14,6 +14,8 @@ from hotlap.errors import HotlapError
 from hotlap.race import Race
 from hotlap.race_plan import Entry, RacePlan, distinct
 from hotlap.replay import Replay
+from hotlap.setting import Setting
+from hotlap.tracks.track import Track
 from hotlap.wire.address import Address
 from hotlap.wire.hosting import address_of, hosted
 from hotlap_cli.output import say
@@ -47,11 +49,11 @@ def named_apart(services: Sequence[Service]) -> list[Service]:
     return [dataclasses.replace(s, name=name) for s, name in zip(services, names, strict=True)]
 
 
-def compile_physics(lobby: Lobby) -> None:
+def compile_physics(tracks: Iterable[Track], setting: Setting) -> None:
     """Runs a tick on each track, so that no race waits for the compiler or meets a bad track."""
-    for track in lobby.tracks.values():
+    for track in tracks:
         entry = Entry(name="warm-up", budget_ms=None)
-        race = Race(RacePlan(track, (entry,), setting=lobby.config.setting))
+        race = Race(RacePlan(track, (entry,), setting=setting))
         race.steer(0, race.actions[0])
         race.step()
 

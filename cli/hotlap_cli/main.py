@@ -20,6 +20,7 @@ from hotlap_cli.commands import (
     takeover,
     track,
     train_mlp,
+    train_td3,
 )
 
 app = typer.Typer(
@@ -38,6 +39,7 @@ app.command("join")(join.join)
 app.add_typer(demo.app, name="demo")
 app.add_typer(train, name="train")
 train.command("mlp")(train_mlp.train_mlp)
+train.command("td3")(train_td3.train_td3)
 app.add_typer(track.app, name="track")
 app.command("eval")(evaluate.evaluate)
 app.command("takeover")(takeover.takeover)

@@ -43,6 +43,7 @@ Mirror = Annotated[
 ]
 BudgetMs = Annotated[float, typer.Option(help="The latency budget, 1 to 1000 ms.")]
 Seed = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="Picks the starts.")]
+Contact = Annotated[bool, typer.Option("--contact", help="Cars see and hit each other.")]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 SettingFile = Annotated[
     Path | None,

@@ -11,18 +11,22 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from typing import IO, Self
+
+LOAD_S = 300.0
 
 
 class ServiceProcess:
     """Starts at once and loads in the background, so make all of them before waiting for any."""
 
-    def __init__(self, driver: str, setting_json: str) -> None:
+    def __init__(self, driver: str, setting_json: str, *, quiet: bool = False) -> None:
         self.driver = driver
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", __name__],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL if quiet else None,
             encoding="utf-8",
         )
         assert self._process.stdin is not None and self._process.stdout is not None
@@ -39,12 +43,22 @@ class ServiceProcess:
         with contextlib.suppress(OSError):
             self._stdin.close()
 
-    def wait_ready(self) -> tuple[str, str]:
+    def wait_ready(self, seconds: float = LOAD_S) -> tuple[str, str]:
         """The driver's name and the service's address."""
         from hotlap.errors import HotlapError
 
-        line = self._stdout.readline()
-        report = json.loads(line) if line else {"error": f"{self.driver} died while loading"}
+        deadline = time.monotonic() + seconds
+        watchdog = threading.Timer(seconds, self._process.kill)
+        watchdog.start()
+        try:
+            line = self._stdout.readline()
+        finally:
+            watchdog.cancel()
+        if not line:
+            hung = time.monotonic() >= deadline
+            fate = f"did not load within {seconds:g} s" if hung else "died while loading"
+            raise HotlapError(f"{self.driver} {fate}")
+        report = json.loads(line)
         if "error" in report:
             raise HotlapError(report["error"])
         return report["name"], report["url"]

@@ -6,6 +6,7 @@ from hotlap.errors import HotlapError
 from hotlap.policy import Driver
 from hotlap.setting import DEFAULT_SETTING, Setting
 from hotlap_policies.keyboard import keyboard_driver
+from hotlap_policies.onnx_model import onnx_driver
 from hotlap_policies.remote import remote_driver
 from hotlap_policies.rules import rules_driver
 from hotlap_policies.user_code import user_driver
@@ -31,6 +32,8 @@ def load_driver(spec: str, setting: Setting = DEFAULT_SETTING) -> Driver:
         return user_driver(Path(file).expanduser(), attribute)
     if spec.endswith(".py"):
         raise HotlapError(f"name the function or class too, as in {spec}:act")
+    if spec.lower().endswith(".onnx"):
+        return onnx_driver(Path(spec).expanduser(), setting)
     if spec.endswith(".npz") or Path(spec).is_file():
         return model_driver(Path(spec).expanduser(), setting)
     raise HotlapError(f"unknown driver '{spec}'; use {CHOICES}")

@@ -11,7 +11,7 @@ from websockets.sync.client import ClientConnection, connect
 
 from hotlap.arrays import Floats
 from hotlap.budget import Budget
-from hotlap.policy import Driver, Policy, PolicyError
+from hotlap.policy import Driver, Policy, PolicyError, PolicyGone
 from hotlap.referee import LOCKSTEP_LIMIT_S
 from hotlap.setting import TICK_RATE
 from hotlap.wire.channel import CLOSE_TIMEOUT_S, OPEN_TIMEOUT_S, check_address, public_address
@@ -19,16 +19,19 @@ from hotlap.wire.codec import WireError
 from hotlap.wire.policy_messages import MAX_FRAME_BYTES, Metadata, Request, read_reply
 
 
-def remote_driver(url: str, api_key: str | None = None) -> Driver:
-    address = public_address(check_address(url))
+def remote_driver(url: str, called: str | None = None) -> Driver:
+    """Errors speak of the service by its address, unless it is `called` something else."""
+    address = called or public_address(check_address(url))
 
     @contextlib.contextmanager
     def failures_named() -> Iterator[None]:
         try:
             yield
         except TimeoutError as error:
-            raise PolicyError(f"{address} did not answer in time") from error
-        except (OSError, EOFError, WebSocketException, WireError) as error:
+            raise PolicyGone(f"{address} did not answer in time") from error
+        except OSError as error:
+            raise PolicyGone(f"cannot reach {address}: {error.strerror or error}") from error
+        except (EOFError, WebSocketException, WireError) as error:
             raise PolicyError(f"{address}: {error}") from error
 
     def open_connection(stack: contextlib.ExitStack) -> tuple[ClientConnection, Metadata]:
@@ -36,7 +39,6 @@ def remote_driver(url: str, api_key: str | None = None) -> Driver:
             connection = stack.enter_context(
                 connect(
                     url,
-                    additional_headers={"Authorization": f"Api-Key {api_key}"} if api_key else None,
                     compression=None,
                     proxy=None,
                     open_timeout=OPEN_TIMEOUT_S,
@@ -59,7 +61,7 @@ def remote_driver(url: str, api_key: str | None = None) -> Driver:
                 frame = connection.recv(LOCKSTEP_LIMIT_S)
             reply = read_reply(frame, len(states) if metadata.batch else None)
             if reply.plans is None or reply.finite is None:
-                raise PolicyError(f"{address}: {reply.reason}")
+                raise PolicyError(reply.reason)
             if reply.id not in (None, request.id):
                 raise PolicyError(f"{address}: the reply has the wrong id")
             return np.where(reply.finite[:, None, None], reply.plans, np.float32("nan"))

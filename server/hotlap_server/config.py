@@ -29,7 +29,8 @@ class ServerConfig(Strict):
     services: dict[Name, ServiceConfig] = Field(default_factory=dict)
     tracks: tuple[str, ...] = Field(default=SHIPPED, min_length=1)
     budget_ms: BudgetMs = DEFAULT_BUDGET.ms
-    laps: int = Field(default=2, ge=1, le=MAX_LAPS)  # of the race that is always on
+    always_on: bool = True  # keep a race of all the services going
+    laps: int = Field(default=2, ge=1, le=MAX_LAPS)  # of that race
     contact: bool = False  # likewise
     keep_results_mb: float = Field(default=500, ge=1)
     setting: Setting = DEFAULT_SETTING

@@ -94,7 +94,7 @@ class Lobby:
         """Races the configured services on each track in turn, until it is cancelled."""
         config = self.config
         names = [name for name, service in self.services.items() if not service.guest][:MAX_CARS]
-        for track in itertools.cycle(self.tracks.values() if names else ()):
+        for track in itertools.cycle(self.tracks.values() if names and config.always_on else ()):
             seats = [self._seat(OpponentChoice(name=name), None) for name in names]
             match = Match(
                 Conditions(track, config.setting, config.laps, contact=config.contact), seats

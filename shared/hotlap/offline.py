@@ -4,34 +4,38 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from hotlap.policy import Crew, Driver, PolicyError, usable
+from hotlap.policy import Driver, Policy, PolicyError, PolicyGone, as_plans, stack_plans, usable
 from hotlap.race import Race
 from hotlap.race_plan import RacePlan
 from hotlap.referee import Reply, rule_on
-from hotlap.verdict import Outcome
-
-_ONLY_CAR = np.array([0])
+from hotlap.verdict import Outcome, Verdict
 
 
 def turns(race: Race, drivers: Sequence[Driver]) -> Iterator[None]:
     """Runs the race, pausing before each step: the states are then those that the step acts on."""
     for driver in drivers:
         driver.require(race.plan.setting)
-    crews: dict[int, Crew] = {}
+    policies: dict[int, Policy] = {}
     turn_ticks = [entry.turn_ticks for entry in race.plan.entries]
     while not race.is_over:
+        tick, states = race.tick, race.world.states[:, None].copy()
+        cars, plans = [], []
         for car in race.world.running:
-            if race.tick % turn_ticks[car]:
+            if tick % turn_ticks[car]:
                 continue
             try:
-                if car not in crews:
-                    crews[car] = Crew(drivers[car], 1)
-                state = race.world.states[car : car + 1].copy()
-                reply = Reply(*usable(crews[car].plans(_ONLY_CAR, state, turn_ticks[car])))
+                if car not in policies:
+                    policies[car] = drivers[car].start()
+                plans.append(as_plans(policies[car](states[car], turn_ticks[car]), 1)[0])
+                cars.append(car)
             except PolicyError as error:
-                crews.pop(car, None)  # as a service would be redialled, and start afresh
-                reply = Reply(fault=Outcome.ERROR, reason=str(error))
-            for verdict in rule_on(race.tick, np.array([car]), reply, Outcome.GOOD):
+                policies.pop(car, None)  # as a service would be redialled, and start afresh
+                race.rule(Verdict(tick, np.array([car]), Outcome.ERROR, reason=str(error)))
+                if isinstance(error, PolicyGone):
+                    race.retire(car)
+        if cars:
+            reply = Reply(*usable(stack_plans(plans)))
+            for verdict in rule_on(tick, np.array(cars), reply, Outcome.GOOD):
                 race.rule(verdict)
         yield
         race.step()

@@ -37,6 +37,10 @@ class PolicyError(HotlapError):
     """A policy raised, or answered with something that is no action."""
 
 
+class PolicyGone(PolicyError):
+    """A policy hangs or has died. Where there is no clock, its car retires at once."""
+
+
 def as_numbers(value: object, subject: str = "the answer") -> NDArray[Any]:
     try:
         array = np.asarray(value)
@@ -90,7 +94,10 @@ class Crew:
 
 def stack_plans(plans: list[NDArray[Any]]) -> NDArray[Any]:
     """Plans of any lengths as one array; a short plan holds its last row."""
-    stacked = np.empty((len(plans), max(map(len, plans)), 2))
+    lengths = set(map(len, plans))
+    if len(lengths) == 1:
+        return np.array(plans)
+    stacked = np.empty((len(plans), max(lengths), 2))
     for rows, plan in zip(stacked, plans, strict=True):
         rows[: len(plan)], rows[len(plan) :] = plan, plan[-1]
     return stacked

@@ -61,6 +61,10 @@ class Referee:
         self._down_reason = "not connected"
         self._events: list[Verdict | Overdue] = []
 
+    @property
+    def is_owed(self) -> bool:
+        return self._asked is not None
+
     def events(self) -> list[Verdict | Overdue]:
         events, self._events = self._events, []
         return events

@@ -62,9 +62,7 @@ def drive(
     pace: Annotated[
         str, typer.Option(metavar="easy|medium|full", help="Caps the opponents' throttle.")
     ] = "full",
-    contact: Annotated[
-        bool, typer.Option("--contact", help="Cars see and hit each other.")
-    ] = False,
+    contact: options.Contact = False,
     record: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Record from the start, and save demos here.")
     ] = None,

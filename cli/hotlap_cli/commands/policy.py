@@ -15,9 +15,18 @@ def policy(
     driver: options.DriverArgument,
     host: options.Host = "127.0.0.1",
     port: options.Port = 9000,
+    check: Annotated[
+        bool,
+        typer.Option("--check", help="Instead of serving, test the service at a ws:// address."),
+    ] = False,
+    budget_ms: Annotated[
+        float, typer.Option(help="The budget that --check times it against.")
+    ] = 10,
     api_key: Annotated[
         str | None,
-        typer.Option(metavar="KEY", envvar="HOTLAP_API_KEY", help="Answer only those who send it."),
+        typer.Option(
+            metavar="KEY", envvar="HOTLAP_API_KEY", help="Required of callers; --check sends it."
+        ),
     ] = None,
     certificate: Annotated[
         Path | None,
@@ -40,6 +49,10 @@ def policy(
     ] = 10,
 ) -> None:
     """Serve one driver under the policy protocol."""
+    if check:
+        _check(driver, budget_ms, api_key, setting_file)
+        return
+
     import asyncio
 
     from hotlap.wire.hosting import address_of, hosted, listen
@@ -61,3 +74,19 @@ def policy(
                 await stop.wait()
 
         run_stoppable(run)
+
+
+def _check(url: str, budget_ms: float, api_key: str | None, setting_file: Path | None) -> None:
+    import asyncio
+    import functools
+
+    from hotlap.budget import Budget
+    from hotlap.wire.channel import check_address, dial
+    from hotlap_policies.conformance import check_service
+
+    service = functools.partial(dial, check_address(url), api_key)
+    setting = options.load_setting(setting_file)
+    for subject, problem in asyncio.run(check_service(service, Budget(budget_ms), setting)):
+        print(f"FAIL {subject}: {problem}" if problem else f"ok   {subject}")
+        if problem:
+            raise typer.Exit(1)

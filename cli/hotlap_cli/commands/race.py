@@ -29,9 +29,7 @@ def race(
     time_limit: Annotated[
         float | None, typer.Option(metavar="S", help="End after this many seconds of race time.")
     ] = None,
-    contact: Annotated[
-        bool, typer.Option("--contact", help="Cars see and hit each other.")
-    ] = False,
+    contact: options.Contact = False,
     lockstep: Annotated[
         bool, typer.Option("--lockstep", help="Judge no lateness, and run as fast as possible.")
     ] = False,
@@ -74,7 +72,7 @@ def race(
         listener = stack.enter_context(listen("127.0.0.1", port))
         config = ServerConfig(budget_ms=budget.ms, setting=setting)
         lobby = Lobby(config, [course], local_server.results_if_possible(config))
-        local_server.compile_physics(lobby)
+        local_server.compile_physics([course], setting)
         conditions = Conditions(course, setting, laps, seed, time_limit, contact, lockstep)
         match = Match(conditions, local_race.seats_for(field.services(api_key), budget.ms))
 

@@ -63,7 +63,7 @@ def serve(
         from hotlap_server.seats import configured_services, new_token
 
         lobby = Lobby(config, courses, local_server.open_results(config))
-        local_server.compile_physics(lobby)
+        local_server.compile_physics(courses, config.setting)
         started = [service for service in field.services() if service is not None]
         if len(started) < len(field.entrants):
             raise HotlapError("people take their seats from the page; leave out 'human'")

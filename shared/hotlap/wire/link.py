@@ -54,8 +54,7 @@ class Link:
             try:
                 await self._converse()
             except HotlapError as error:
-                self.referee.disconnect(perf_counter_ns(), str(error))
-                self._flush()
+                self.hang_up(str(error))
                 self.tried.set()
             # Turns pace the redials of a connection that was used. Nothing else would.
             if not self._used:
@@ -86,6 +85,11 @@ class Link:
         if self.is_open:
             self._judged = asyncio.get_running_loop().create_future()
             await self._judged
+
+    def hang_up(self, reason: str) -> None:
+        """Gives up on the connection and on any answer that it owes."""
+        self.referee.disconnect(perf_counter_ns(), reason)
+        self._flush()
 
     async def _converse(self) -> None:
         self._channel = channel = await self._dial()

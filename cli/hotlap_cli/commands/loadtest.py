@@ -1,0 +1,96 @@
+"""`hotlap loadtest`."""
+
+import contextlib
+import dataclasses
+import json
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from hotlap_cli import options
+from hotlap_cli.output import print_table, progress_line, require_writable, say
+
+EXIT_TOO_MANY_MISSES, EXIT_NOT_VALID = 3, 4
+
+
+def loadtest(
+    targets: Annotated[
+        list[str],
+        typer.Argument(metavar="URL|DRIVER...", help="Services to test in turn, and compare."),
+    ],
+    cars: Annotated[
+        int, typer.Option(help="Cars, each at a race's rate; with --find-max, the first guess.")
+    ] = 1,
+    budget_ms: options.BudgetMs = 10,
+    seconds: Annotated[float, typer.Option(help="How long a run lasts.")] = 10,
+    arrivals: Annotated[
+        Literal["aligned", "staggered", "poisson"],
+        typer.Option(help="All at once as a server sends them, evenly spread, or at random."),
+    ] = "aligned",
+    batch: Annotated[
+        bool, typer.Option(help="Share one connection if the service allows it, as a race does.")
+    ] = True,
+    find_max: Annotated[
+        bool, typer.Option("--find-max", help="Search for the most cars with at most 1% misses.")
+    ] = False,
+    max_miss_rate: Annotated[
+        float | None,
+        typer.Option(
+            min=0,
+            max=1,
+            help="Exit with 3 above this share of misses, or 4 if the run is not valid.",
+        ),
+    ] = None,
+    html: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write a report with charts.")
+    ] = None,
+    as_json: options.Json = False,
+    seed: Annotated[int, typer.Option(min=0, help="Of the Poisson arrivals.")] = 0,
+    api_key: options.ApiKey = None,
+    setting_file: options.SettingFile = None,
+) -> None:
+    """Put a policy service under the load of many cars, and see whether it holds its budget."""
+    import asyncio
+
+    from hotlap.archive import write_atomically
+    from hotlap.budget import Budget
+    from hotlap.errors import HotlapError
+    from hotlap.race_plan import distinct
+    from hotlap_cli.field import Field
+    from hotlap_cli.stopping import settle_heap
+    from hotlap_policies.loadtest import report
+    from hotlap_policies.loadtest.load import Load
+    from hotlap_policies.loadtest.trial import try_service
+
+    setting = options.load_setting(setting_file)
+    load = Load(cars, Budget(budget_ms), seconds, arrivals, batch, seed, setting)
+    if html is not None:
+        require_writable(html)
+    runs = []
+    with contextlib.ExitStack() as stack:
+        services = [s for s in Field(stack, targets, setting).services(api_key) if s is not None]
+        if len(services) < len(targets):
+            raise HotlapError("a person cannot be load-tested")
+        show = stack.enter_context(progress_line())
+        settle_heap()
+        for name, service in zip(distinct(s.name for s in services), services, strict=True):
+            own = dataclasses.replace(load, budget=Budget(service.budget_ms or budget_ms))
+            runs.append(asyncio.run(try_service(name, service.dial, own, show, search=find_max)))
+
+    summaries = [summary for summary, _ in runs]
+    if as_json:
+        everything = {"targets": [summary.model_dump() for summary in summaries]}
+        print(json.dumps(summaries[0].model_dump() | everything, indent=2))
+    else:
+        print_table(f"{summaries[0].seconds:g} s of load", *report.comparison(summaries))
+    for remark in report.remarks(summaries):
+        (say if as_json else print)(remark)
+    if html is not None:
+        write_atomically(html, report.html_report(runs))
+    if max_miss_rate is not None:
+        if not all(summary.valid for summary in summaries):
+            raise typer.Exit(EXIT_NOT_VALID)
+        if over := [summary.name for summary in summaries if summary.miss_rate > max_miss_rate]:
+            say(f"{', '.join(over)}: more than {max_miss_rate:.2%} misses")
+            raise typer.Exit(EXIT_TOO_MANY_MISSES)

@@ -1,0 +1,67 @@
+"""The processes that a league's heats need."""
+
+import asyncio
+import contextlib
+import functools
+from collections.abc import Iterator, Sequence
+
+from hotlap.errors import HotlapError
+from hotlap.policy import Driver
+from hotlap.setting import Setting
+from hotlap.wire.channel import Channel, ChannelClosed, Dial, dial
+from hotlap_cli.service_process import ServiceProcess
+from hotlap_policies.league.draw import Heat
+from hotlap_policies.league.entries import Competitor
+from hotlap_policies.league.workers import Finished
+from hotlap_policies.remote import remote_driver
+
+LOAD_S = 30.0
+
+
+@contextlib.contextmanager
+def isolate(driver: str, setting: Setting) -> Iterator[Driver]:
+    with ServiceProcess(driver, setting.model_dump_json(), quiet=True) as process:
+        yield remote_driver(process.wait_ready(LOAD_S)[1], called="its process")
+
+
+def live(heats: Sequence[Heat]) -> Finished:
+    """One heat at a time, so that no entry's latency is another heat's doing."""
+    from hotlap_cli.local_server import compile_physics
+    from hotlap_cli.stopping import settle_heap
+    from hotlap_server.match import Conditions, Match
+    from hotlap_server.metrics import Metrics
+    from hotlap_server.seats import Seat, Service
+
+    for heat in heats:
+        plan = heat.plan
+        with contextlib.ExitStack() as stack:
+            seats = [
+                Seat(c.name, Service(c.name, _dial_for(stack, c, plan.setting)), entry.budget_ms)
+                for c, entry in zip(heat.competitors, plan.entries, strict=True)
+            ]
+            conditions = Conditions(
+                plan.track, plan.setting, plan.laps, plan.seed, contact=plan.contact
+            )
+            match = Match(conditions, seats)
+            compile_physics([plan.track], plan.setting)
+            settle_heap()
+            asyncio.run(match.run(Metrics(), None))
+        assert match.replay is not None
+        yield heat, match.replay.pack()
+
+
+def _dial_for(stack: contextlib.ExitStack, competitor: Competitor, setting: Setting) -> Dial:
+    try:
+        if competitor.problem is not None:
+            raise HotlapError(competitor.problem)
+        if competitor.is_remote:
+            return functools.partial(dial, competitor.driver)
+        process = ServiceProcess(competitor.driver, setting.model_dump_json(), quiet=True)
+        return functools.partial(dial, stack.enter_context(process).wait_ready(LOAD_S)[1])
+    except HotlapError as error:
+        reason = str(error)
+
+    async def unreachable() -> Channel:
+        raise ChannelClosed(reason)
+
+    return unreachable

@@ -1,0 +1,1 @@
+"""Many drivers over many tracks: entries, the draw, heats and standings."""

@@ -1,0 +1,95 @@
+"""One heat in lockstep. Whatever an entry does, it costs only that entry."""
+
+import contextlib
+import dataclasses
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from time import perf_counter
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from hotlap.arrays import Floats
+from hotlap.errors import HotlapError
+from hotlap.offline import run_offline
+from hotlap.policy import Crew, Driver, Policy, PolicyGone, usable
+from hotlap.referee import LOCKSTEP_LIMIT_S
+from hotlap.replay import Replay
+from hotlap.setting import Setting
+from hotlap_policies.drivers import load_driver
+from hotlap_policies.league.draw import Heat
+from hotlap_policies.league.entries import Competitor
+
+SLOWEST_MEAN_S = 0.1  # an entry that answers, but slower than this, would stall the league too
+
+# Starts a DRIVER in a process of its own, for as long as the block runs.
+Isolate: TypeAlias = Callable[[str, Setting], AbstractContextManager[Driver]]
+
+
+def run_heat(heat: Heat, isolate: Isolate) -> bytes:
+    """The heat's replay file."""
+    with contextlib.ExitStack() as stack:
+        drivers = [_seat(stack, c, heat.plan.setting, isolate) for c in heat.competitors]
+        entries = tuple(
+            entry.model_copy(update={"model_sha256": driver.model_sha256})
+            for entry, driver in zip(heat.plan.entries, drivers, strict=True)
+        )
+        race = run_offline(dataclasses.replace(heat.plan, entries=entries), drivers)
+    return Replay.of(race, race.result()).pack()
+
+
+def check(competitor: Competitor, setting: Setting, isolate: Isolate) -> Competitor:
+    """Loads an entry and asks it for one action. What goes wrong becomes its `problem`."""
+    with contextlib.ExitStack() as stack:
+        state = np.full((1, setting.state_size), 0.25, np.float32)
+        try:
+            crew = Crew(_seat(stack, competitor, setting, isolate), 1)
+            if not usable(crew.plans(np.array([0]), state, 1))[1].all():
+                raise HotlapError("its action is not finite")
+        except HotlapError as error:
+            folder = f"{competitor.file.parent}" if competitor.file else ""
+            problem = str(error).replace(folder, ".") if len(folder) > 1 else str(error)
+            return dataclasses.replace(competitor, problem=problem)
+    return competitor
+
+
+def _seat(
+    stack: contextlib.ExitStack, competitor: Competitor, setting: Setting, isolate: Isolate
+) -> Driver:
+    try:
+        if competitor.problem is not None:
+            raise HotlapError(competitor.problem)
+        if not competitor.is_foreign:
+            return load_driver(competitor.driver, setting)
+        if competitor.is_remote:
+            return _hurried(load_driver(competitor.driver, setting))
+        return _hurried(stack.enter_context(isolate(competitor.driver, setting)))
+    except HotlapError as error:
+        reason = str(error)
+
+    def start() -> Policy:
+        raise PolicyGone(reason)
+
+    return Driver(competitor.name, start)
+
+
+def _hurried(driver: Driver) -> Driver:
+    spare_s = float(LOCKSTEP_LIMIT_S)
+
+    def start() -> Policy:
+        policy = driver.start()
+
+        def timed(states: Floats, turn_ticks: int) -> ArrayLike:
+            nonlocal spare_s
+            if spare_s < 0:
+                raise PolicyGone(f"it took more than {SLOWEST_MEAN_S:g} s for each answer")
+            began = perf_counter()
+            try:
+                return policy(states, turn_ticks)
+            finally:
+                spare_s += SLOWEST_MEAN_S - (perf_counter() - began)
+
+        return timed
+
+    return dataclasses.replace(driver, start=start)

@@ -1,0 +1,44 @@
+"""A league's folder. A heat is done once its replay is there, so any interruption can resume."""
+
+import contextlib
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from hotlap.archive import write_atomically
+from hotlap.errors import HotlapError
+from hotlap.replay import load_replay
+from hotlap.result import RaceResult
+from hotlap_policies.league.draw import Heat, League
+from hotlap_policies.league.workers import Finished
+
+Runner = Callable[[Sequence[Heat]], Finished]
+
+
+def replay_path(folder: Path, heat: Heat) -> Path:
+    return folder / "replays" / f"{heat.name}.npz"
+
+
+def run_season(
+    league: League, folder: Path, runner: Runner, progress: Callable[[int, int], None]
+) -> list[tuple[Heat, RaceResult]]:
+    heats = league.heats()
+    _claim(folder, league.fingerprint)
+    to_run = [heat for heat in heats if not replay_path(folder, heat).exists()]
+    done = len(heats) - len(to_run)
+    progress(done, len(heats))
+    if to_run:
+        with contextlib.closing(runner(to_run)) as finished:
+            for count, (heat, replay) in enumerate(finished, done + 1):
+                write_atomically(replay_path(folder, heat), replay)
+                progress(count, len(heats))
+    return [(heat, load_replay(replay_path(folder, heat)).result) for heat in heats]
+
+
+def _claim(folder: Path, fingerprint: str) -> None:
+    mark = folder / "league.sha256"
+    ours = mark.is_file() and mark.read_bytes() == fingerprint.encode()
+    if not ours and (any(folder.glob("replays/*.npz")) or any(folder.glob("standings.*"))):
+        raise HotlapError(
+            f"{folder} holds a league of other entries, tracks or options; choose another --out"
+        )
+    write_atomically(mark, fingerprint.encode())

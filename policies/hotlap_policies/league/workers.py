@@ -1,0 +1,87 @@
+"""Where heats run: on this machine's cores, or on a Ray cluster."""
+
+import dataclasses
+import logging
+import multiprocessing
+import os
+import signal
+import tempfile
+import threading
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import ProcessPoolExecutor, as_completed
+from concurrent.futures.process import BrokenProcessPool
+from pathlib import Path
+from typing import TypeAlias
+
+from hotlap.errors import HotlapError
+from hotlap_policies.league.draw import Heat
+
+RunHeat: TypeAlias = Callable[[Heat], bytes]
+Finished: TypeAlias = Generator[tuple[Heat, bytes], None, None]  # with replays, in any order
+
+
+def on_cores(run: RunHeat, heats: Sequence[Heat], cores: int) -> Finished:
+    context = multiprocessing.get_context("spawn")
+    with ProcessPoolExecutor(cores, context, initializer=_follow_parent) as pool:
+        try:
+            futures = {pool.submit(run, heat): heat for heat in heats}
+            for future in as_completed(futures):
+                yield futures.pop(future), future.result()
+        except BrokenProcessPool as error:
+            raise HotlapError(
+                "a worker was killed; run the same command again to resume"
+            ) from error
+        finally:
+            for worker in context.active_children():
+                worker.kill()
+
+
+def _follow_parent() -> None:
+    def end_with_parent() -> None:
+        parent = multiprocessing.parent_process()
+        assert parent is not None
+        parent.join()
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=end_with_parent, daemon=True).start()
+
+
+def on_ray(run: RunHeat, heats: Sequence[Heat], address: str) -> Finished:
+    """Each node needs Hotlap. The entries' files travel with the heats."""
+    if address == "local":  # Ray starts a cluster of its own: keep that on loopback, and quiet
+        os.environ |= {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
+    try:
+        import ray
+    except ImportError as error:
+        raise HotlapError("--ray needs Ray: pip install ray") from error
+    try:
+        ray.init(address, logging_level=logging.ERROR, log_to_driver=False)
+    except (ConnectionError, ValueError) as error:
+        raise HotlapError(f"cannot reach Ray at {address}: {str(error).splitlines()[0]}") from error
+    try:
+        files = {c.file for heat in heats for c in heat.competitors if c.problem is None}
+        contents = ray.put({file: file.read_bytes() for file in files if file is not None})
+        task = ray.remote(_with_files)
+        pending = {task.remote(run, heat, contents): heat for heat in heats}
+        while pending:
+            (done,), _ = ray.wait(list(pending))
+            yield pending.pop(done), ray.get(done)
+    except ray.exceptions.RayError as error:
+        raise HotlapError(f"Ray failed: {str(error).strip().splitlines()[-1]}") from error
+    finally:
+        ray.shutdown()
+
+
+def _with_files(run: RunHeat, heat: Heat, contents: dict[Path, bytes]) -> bytes:
+    with tempfile.TemporaryDirectory() as folder:
+        competitors = []
+        for seat, competitor in enumerate(heat.competitors):
+            if (file := competitor.file) in contents:
+                copy = Path(folder, str(seat), file.name)
+                copy.parent.mkdir()
+                copy.write_bytes(contents[file])
+                driver = competitor.driver.replace(str(file), str(copy))
+                competitor = dataclasses.replace(competitor, driver=driver)
+            competitors.append(competitor)
+        return run(dataclasses.replace(heat, competitors=tuple(competitors)))

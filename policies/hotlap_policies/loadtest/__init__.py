@@ -1,0 +1,1 @@
+"""Open-loop load on a policy service, judged by the referee of a race."""

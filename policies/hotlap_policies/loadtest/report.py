@@ -1,0 +1,122 @@
+"""Runs side by side, as rows of a table and as a page with charts."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from hotlap_policies import html_page
+from hotlap_policies.loadtest.samples import Samples
+from hotlap_policies.loadtest.summary import Spread, Summary
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+TIME_BINS = 100
+LINE_STYLES = ("-", "--", "-.", ":")
+
+
+def comparison(runs: Sequence[Summary]) -> tuple[list[str], list[list[str]]]:
+    """Column names and rows, with one column for each run."""
+    columns = [_figures(run) for run in runs]
+    rows = [[label, *(column[label] for column in columns)] for label in columns[0]]
+    return ["<", *(f" {run.name}" for run in runs)], rows
+
+
+def remarks(runs: Sequence[Summary]) -> list[str]:
+    lines = []
+    for run in runs:
+        if run.invalid_because:
+            lines.append(f"{run.name}: NOT VALID, because {run.invalid_because}.")
+        if run.problem:
+            lines.append(f"{run.name} last missed because {run.problem}.")
+        if run.max_cars is not None:
+            bound = "" if run.max_cars_limited_by == "the service" else "at least "
+            lines.append(
+                f"{run.name} holds {run.budget_ms:g} ms for {bound}{run.max_cars} cars, "
+                f"limited by {run.max_cars_limited_by}."
+            )
+    return lines
+
+
+def html_report(runs: Sequence[tuple[Summary, Samples]]) -> bytes:
+    summaries = [summary for summary, _ in runs]
+    parts = [
+        *map(html_page.paragraph, remarks(summaries)),
+        html_page.table(*comparison(summaries)),
+        html_page.paragraph(
+            "A turn that was skipped because an answer was still owed is a miss, and its latency "
+            "runs until that answer came."
+        ),
+        html_page.chart(_charts(runs)),
+    ]
+    return html_page.page("Hotlap load test", parts)
+
+
+def _figures(run: Summary) -> dict[str, str]:
+    def ms(value: float | None) -> str:
+        return "-" if value is None else f"{value:.2f}"
+
+    def pair(spread: Spread) -> str:
+        return f"{ms(spread.p50)} / {ms(spread.p99)}"
+
+    latency = run.latency_ms
+    return {
+        "cars / connections": f"{run.cars} / {run.connections}",
+        "budget, arrivals": f"{run.budget_ms:g} ms, {run.arrivals}",
+        "offered per s": f"{run.offered_per_s:,.0f}",
+        "achieved per s": f"{run.achieved_per_s:,.0f}",
+        "misses": f"{run.misses:,} of {run.requests:,}",
+        "miss rate (95% bound)": f"{run.miss_rate:.2%} ({run.miss_rate_bound:.2%})",
+        "latency p50 ms": ms(latency.p50),
+        "latency p90 ms": ms(latency.p90),
+        "latency p99 ms": ms(latency.p99),
+        "latency p99.9 ms": ms(latency.p999),
+        "latency max ms": ms(latency.max),
+        "inference p50 / p99 ms": pair(run.infer_ms),
+        "the rest p50 / p99 ms": pair(run.other_ms),
+        "generator late p50 / p99 ms": pair(run.generator_lateness_ms),
+        "valid": "yes" if run.valid else "NO",
+    }
+
+
+def _charts(runs: Sequence[tuple[Summary, Samples]]) -> "Figure":
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(10, 9.5), layout="constrained")
+    tail, timeline, missed = figure.subplots(3, height_ratios=[3, 3, 1.6])
+    nines = np.linspace(0, 4, 200)
+    for index, (run, samples) in enumerate(runs):
+        colour, dashes = f"C{index}", LINE_STYLES[index % len(LINE_STYLES)]
+        at_s, cars, latency, _ = samples.latencies()
+        turns = max(run.requests // run.cars, 1)
+        edges = np.linspace(0, run.seconds, min(TIME_BINS, turns) + 1)
+        if len(latency):
+            ranked = np.quantile(latency, 1 - 10**-nines, weights=cars, method="inverted_cdf")
+            tail.plot(nines, ranked, dashes, color=colour, label=html_page.chart_text(run.name))
+            stretch = np.digitize(at_s, edges[1:-1])
+            groups = [latency[stretch == n] for n in range(len(edges) - 1)]
+            middle, worst = np.transpose(
+                [np.quantile(g, [0.5, 1]) if len(g) else [np.nan] * 2 for g in groups]
+            )
+            timeline.plot(edges[:-1], middle, dashes, color=colour)
+            timeline.fill_between(edges[:-1], middle, worst, color=colour, alpha=0.2, linewidth=0)
+        miss_s, miss_cars = samples.missed()
+        missed.stairs(
+            np.histogram(miss_s, edges, weights=miss_cars)[0], edges, color=colour, linestyle=dashes
+        )
+    for budget_ms in {run.budget_ms for run, _ in runs}:
+        tail.axhline(budget_ms, color="black", linewidth=1, label=f"budget, {budget_ms:g} ms")
+        timeline.axhline(budget_ms, color="black", linewidth=1)
+    tail.set_xticks([np.log10(2), 1, 2, 3, 4], ["p50", "p90", "p99", "p99.9", "p99.99"])
+    tail.set(title="Latency by percentile", ylabel="ms", yscale="log")
+    tail.legend()
+    timeline.set(
+        title="Latency over time: median, shaded up to the worst", ylabel="ms", yscale="log"
+    )
+    missed.set(title="Misses over time", xlabel="seconds", ylabel="turns", ylim=(0, None))
+    missed.sharex(timeline)
+    for axes in (tail, timeline):
+        axes.yaxis.set_major_formatter("{x:g}")
+        axes.grid(alpha=0.3)
+    return figure
