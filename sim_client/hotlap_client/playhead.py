@@ -4,7 +4,7 @@ import math
 from collections import deque
 from dataclasses import dataclass
 
-from hotlap.setting import TICK_RATE
+from hotlap.setting import STEERING, TICK_RATE
 from hotlap.wire.stream import CarFrame, Frame
 
 KEPT_FRAMES = 30
@@ -20,6 +20,7 @@ class Pose:
     x: float
     y: float
     angle: float  # anticlockwise from the x axis
+    steering: float = 0.0
 
 
 class Playhead:
@@ -70,4 +71,5 @@ def _between(a: CarFrame, b: CarFrame, share: float, ticks: int) -> Pose:
     turn = math.remainder(second - first, math.tau)
     if math.hypot(b.x - a.x, b.y - a.y) > JUMP_M * ticks or (share > 1 and b.touching):
         share = 1
-    return Pose(a.x + (b.x - a.x) * share, a.y + (b.y - a.y) * share, first + turn * share)
+    x, y = a.x + (b.x - a.x) * share, a.y + (b.y - a.y) * share
+    return Pose(x, y, first + turn * share, b.state[STEERING])

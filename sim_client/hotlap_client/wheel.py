@@ -9,7 +9,6 @@ from pygame._sdl2 import controller
 COASTING_THROTTLE = 0.4
 DEAD_ZONE = 0.12
 AXIS_RANGE = 32767
-HAND_BACK_S = 0.3  # people steer by tapping, and a pupil should not get the wheel between taps
 
 Button: TypeAlias = Literal[
     "left", "right", "throttle", "brake",
@@ -50,6 +49,7 @@ _PAD: dict[int, Button] = {
     pygame.CONTROLLER_BUTTON_B: "brake",
     pygame.CONTROLLER_BUTTON_X: "record",
     pygame.CONTROLLER_BUTTON_Y: "camera",
+    pygame.CONTROLLER_BUTTON_RIGHTSHOULDER: "next",
     pygame.CONTROLLER_BUTTON_START: "confirm",
     pygame.CONTROLLER_BUTTON_BACK: "pause",
 }
@@ -68,7 +68,6 @@ class Wheel:
         self._held: dict[tuple[str, int], Button] = {}
         self._tapped: set[Button] = set()  # a press counts even if it ends within the frame
         self._axes: dict[int, float] = {}
-        self._touched_at = -math.inf
 
     def hear(self, event: pygame.event.Event) -> Button | None:
         """Returns the button that the event pressed, if any."""
@@ -92,16 +91,14 @@ class Wheel:
                 self._held, self._tapped, self._axes = {}, set(), {}
         return None
 
-    def grip(self, now: float) -> Grip:
+    def grip(self) -> Grip:
         """Call once a frame."""
         down, self._tapped = self._tapped | set(self._held.values()), set()
         steer = ("right" in down) - ("left" in down) or self._axis(pygame.CONTROLLER_AXIS_LEFTX)
         push = ("throttle" in down) or self._axis(pygame.CONTROLLER_AXIS_TRIGGERRIGHT)
         brake = ("brake" in down) or self._axis(pygame.CONTROLLER_AXIS_TRIGGERLEFT)
-        if steer or push or brake or "left" in down:
-            self._touched_at = now
         throttle = (COASTING_THROTTLE + (1 - COASTING_THROTTLE) * push) * (1 - brake)
-        return Grip(float(steer), throttle, now - self._touched_at < HAND_BACK_S)
+        return Grip(float(steer), throttle, bool(steer or push or brake or "left" in down))
 
     def _press(self, source: tuple[str, int], button: Button | None) -> Button | None:
         if button is not None:

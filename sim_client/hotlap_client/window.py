@@ -16,18 +16,18 @@ import pygame
 from hotlap.errors import HotlapError
 from hotlap.result import RaceResult
 from hotlap.wire.address import Address
-from hotlap.wire.stream import Command, Frame, Hello, Input, RaceUpdate
+from hotlap.wire.stream import Command, Frame, Hello, RaceUpdate
 from hotlap_client import DEMO_FOLDER
 from hotlap_client.connection import Connection, Lost, News, Notice, Rematch
+from hotlap_client.input_log import InputLog
 from hotlap_client.race_state import ENDED, RaceState
 from hotlap_client.view.cars import icon
 from hotlap_client.view.display import Display
 from hotlap_client.view.painter import Painter
-from hotlap_client.wheel import Button, Grip, Wheel
+from hotlap_client.wheel import Button, Wheel
 
 SIZE = (1280, 720)
 FRAME_RATES = (60, 144)  # the display's own rate is used, within these
-REPEAT_INPUT_S = 0.1
 SWITCH_S = 0.0005
 RESULT_S = 4.0  # how long a window that offers no rematch shows the result
 
@@ -84,7 +84,7 @@ class Window:
         )
         self._hello: Hello | None = None
         self._update: RaceUpdate | None = None
-        self._sent, self._sent_at, self._input_id = Grip(), 0.0, 0
+        self._inputs = InputLog()
         self._result_at: float | None = None
         slowest, fastest = FRAME_RATES
         self._frame_s = 1 / min(max(pygame.display.get_current_refresh_rate(), slowest), fastest)
@@ -106,6 +106,8 @@ class Window:
         now = perf_counter()
         if self._connection.failure or (self._result_at and now - self._result_at > RESULT_S):
             self.is_open = False
+        self.display.turn = self._turn_to_come(now)
+        self.display.round_trip_s = self._inputs.round_trip_s
         surface = pygame.display.get_surface()
         assert surface is not None
         self.painter.paint(surface, self.state, self.display, now)
@@ -160,12 +162,17 @@ class Window:
 
     def _drive(self, now: float) -> None:
         # Repeated from here, not by the network's thread, so that a frozen window stops its car.
-        grip = self.display.grip = self._wheel.grip(now)
-        if self.state is None or self.state.seat is None or self.display.lost:
-            return
-        if grip != self._sent or now - self._sent_at >= REPEAT_INPUT_S:
-            self._sent, self._sent_at, self._input_id = grip, now, self._input_id + 1
-            self._connection.send(Input(**grip._asdict(), id=self._input_id))
+        grip = self.display.grip = self._wheel.grip()
+        seated = self.state is not None and self.state.seat is not None
+        if seated and not self.display.lost and (message := self._inputs.due(grip, now)):
+            self._connection.send(message)
+
+    def _turn_to_come(self, now: float) -> float:
+        state = self.state
+        if state is None or state.seat is None or state.race.phase != "running" or state.is_over:
+            return 0.0
+        car, pupil = state.frame.cars[state.seat], state.race.cars[state.seat].pupil
+        return self._inputs.turn_to_come(car, state.hello.setting.car, now, pupil=pupil)
 
     def _hear(self, news: News, arrived: float) -> None:
         match news:
@@ -179,6 +186,8 @@ class Window:
                 if self.state is None or self.state.race.id != self._update.race.id:
                     self.state = RaceState(self._hello, self._update, news)
                 self.state.advance(self._update, news, arrived)
+                if self.state.own is not None:
+                    self._inputs.note(self.state.own, arrived)
             case Lost():
                 self.display.lost = True
             case Notice(text):

@@ -12,6 +12,7 @@ from hotlap_client.playhead import MAX_GUESS_TICKS, Playhead
 def frame(tick, x=None, angle=0.0):
     heading = math.cos(angle), math.sin(angle)
     car = SimpleNamespace(x=tick / 2 if x is None else x, y=0.0, heading=heading, touching=False)
+    car.state = [0.0]
     return SimpleNamespace(tick=tick, cars=[car])
 
 

@@ -2,7 +2,7 @@ import pygame
 import pytest
 from pygame.event import Event
 
-from hotlap_client.wheel import HAND_BACK_S, Wheel
+from hotlap_client.wheel import Wheel
 
 
 def down(key, **more):
@@ -44,14 +44,11 @@ def wheel():
 def test_what_is_held_gives_the_action(wheel, events, action):
     for event in events:
         wheel.hear(event)
-    wheel.grip(0)
-    assert wheel.grip(0)[:2] == pytest.approx(action, abs=1e-3)
+    wheel.grip()
+    assert wheel.grip()[:2] == pytest.approx(action, abs=1e-3)
 
 
-def test_a_tap_within_one_frame_counts_and_keeps_the_wheel_for_a_moment(wheel):
-    assert not wheel.grip(0).hands_on
+def test_a_tap_within_one_frame_counts(wheel):
     wheel.hear(down(pygame.K_LEFT))
     wheel.hear(up(pygame.K_LEFT))
-    assert wheel.grip(1) == (-1, 0.4, True)
-    assert wheel.grip(1 + HAND_BACK_S / 2) == (0, 0.4, True)
-    assert not wheel.grip(1 + 2 * HAND_BACK_S).hands_on
+    assert [wheel.grip(), wheel.grip()] == [(-1, 0.4, True), (0, 0.4, False)]

@@ -8,7 +8,6 @@ from collections.abc import Sequence
 import numpy as np
 import pygame
 
-from hotlap.setting import STEERING
 from hotlap.wire.api import Point
 from hotlap_client.playhead import Pose
 from hotlap_client.race_state import RaceState
@@ -20,7 +19,7 @@ LIVERIES = (
     (255, 98, 118), (176, 226, 78), (160, 146, 255), (232, 232, 226),
 )  # fmt: skip
 SPRITE = (160, 96)
-SPRITE_RADII = 3.7  # its length, in the radii of the disc that touches walls
+SPRITE_RADII = 3.4  # its length, in the radii of the disc that touches walls
 SMALLEST_UNITS = 26  # from afar, a car is drawn larger than life
 GHOST_ALPHA = 205
 SPARKS_S = 0.45
@@ -58,7 +57,7 @@ def draw_car(
     squash = min(camera.squash * (scale / camera.scale) ** 0.5, 1)
     degrees = math.degrees(math.atan2((here[1] - there[1]) / squash, there[0] - here[0]))
     braking = now.action[1] < 0.05 and state.frame.tick > 0
-    sprite = _sprite(livery(state, car), round(3 * now.state[STEERING]), braking)
+    sprite = _sprite(livery(state, car), round(3 * pose.steering), braking)
     if length < SPRITE[0] / 3:  # rotozoom skips pixels when it shrinks much
         sprite = pygame.transform.smoothscale_by(sprite, 2 * length / SPRITE[0])
     image = pygame.transform.rotozoom(sprite, degrees, length / sprite.width)

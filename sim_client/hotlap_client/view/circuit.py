@@ -88,6 +88,7 @@ class Circuit:
         nearby = KDTree(self.centre)
         over = self._bridges(nearby).reshape(-1, STRETCH_CELLS)
         self.stretches = [self._stretch(index, bool(up.any())) for index, up in enumerate(over)]
+        self.has_bridge = bool(over.any())
         self.middles = np.array([stretch.points[:, :2].mean(axis=0) for stretch in self.stretches])
         self.radii = np.array(
             [

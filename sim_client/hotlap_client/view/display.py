@@ -16,6 +16,8 @@ class Display:
     telemetry: bool = False
     lost: bool = False
     grip: Grip = field(default_factory=Grip)
+    turn: float = 0.0  # added to the angle at which the person's own car is drawn
+    round_trip_s: float | None = None  # of that person's inputs
     toast_text: str = ""
     toast_until: float = 0.0
 

@@ -2,6 +2,7 @@
 
 import functools
 import math
+from dataclasses import replace
 
 import pygame
 
@@ -44,7 +45,12 @@ class Painter:
         if not state.frame.tick:  # drawn now, it does not make the race stutter when it is wanted
             _overview(circuit, surface.get_size(), canvas.unit)
         moving = state.race.phase == "running" and not display.lost
-        poses = self.poses = state.playhead.poses(now, moving=moving)
+        served = state.playhead.poses(now, moving=moving)
+        poses = self.poses = served.copy()
+        if state.seat is not None:  # the front wheels follow a key at once, and the car soon after
+            own, grip = served[state.seat], display.grip
+            steering = grip.steer if grip.hands_on else own.steering
+            poses[state.seat] = replace(own, angle=own.angle + display.turn, steering=steering)
         # The followed car is drawn last, on top of any that share its spot.
         order = sorted(range(len(poses)), key=lambda car: car == state.followed)
 
@@ -54,7 +60,7 @@ class Painter:
             camera = self._from_behind(canvas, state, circuit, order, now)
         self.camera, self._painted_at = camera, now
         if display.telemetry:
-            telemetry.draw_rays(canvas, camera, state, poses[state.followed])
+            telemetry.draw_rays(canvas, camera, state, served[state.followed])
             cars.draw_car(canvas, camera, state, state.followed, poses[state.followed])
         for pose, history in zip(poses, state.histories, strict=True):
             cars.draw_sparks(canvas, camera, pose, history.crashed_at, now)
@@ -67,7 +73,7 @@ class Painter:
         if not display.whole_track:
             hud.draw_minimap(canvas, state, circuit, poses)
         if display.telemetry:
-            telemetry.draw_telemetry(canvas, state)
+            telemetry.draw_telemetry(canvas, state, display)
         hud.draw_keys(canvas, state, display)
         cards.draw_card(canvas, state, display)
         hud.draw_messages(canvas, state, display, now)
@@ -100,7 +106,7 @@ class Painter:
             scenery.draw_road(surface, camera, circuit, raised=raised)
             for car in level:
                 cars.draw_car(canvas, camera, state, car, self.poses[car])
-        if followed in below:  # it shows through a bridge, and elsewhere this changes nothing
+        if circuit.has_bridge and followed in below:  # it shows through
             cars.draw_car(canvas, camera, state, followed, self.poses[followed], UNDER_BRIDGE_ALPHA)
         scenery.draw_trees(surface, camera, circuit)
         return camera

@@ -22,6 +22,7 @@ from hotlap_client.view.canvas import (
     Canvas,
     Colour,
 )
+from hotlap_client.view.display import Display
 from hotlap_client.view.hud import COLUMN, TIMES_HEIGHT
 
 HEIGHT = 428
@@ -43,7 +44,7 @@ def draw_rays(canvas: Canvas, camera: Camera, state: RaceState, pose: Pose) -> N
             canvas.disc((end[0] / canvas.unit, end[1] / canvas.unit), 4, CYAN)
 
 
-def draw_telemetry(canvas: Canvas, state: RaceState) -> None:
+def draw_telemetry(canvas: Canvas, state: RaceState, display: Display) -> None:
     car = state.frame.cars[state.followed]
     left, top = canvas.width - MARGIN - COLUMN + 14, MARGIN + TIMES_HEIGHT + 8
     canvas.panel((left - 14, top, COLUMN, HEIGHT))
@@ -70,7 +71,7 @@ def draw_telemetry(canvas: Canvas, state: RaceState) -> None:
     _gauge(canvas, (left, top + 25, COLUMN - 28, 19), "steer", car.action[0], YELLOW, True)
     _gauge(canvas, (left, top + 44, COLUMN - 28, 19), "throttle", car.action[1], GREEN, False)
     canvas.text(f"LATENCY, LAST {HISTORY_S} S", (left, top + 79), 11, MUTED)
-    _chart(canvas, (left, top + 92, COLUMN - 28, 98), state)
+    _chart(canvas, (left, top + 92, COLUMN - 28, 98), state, display)
 
 
 def _gauge(
@@ -86,13 +87,16 @@ def _gauge(
     canvas.text(f"{value:z.2f}", (left + width, y), size, anchor="midright")
 
 
-def _chart(canvas: Canvas, box: Box, state: RaceState) -> None:
+def _chart(canvas: Canvas, box: Box, state: RaceState, display: Display) -> None:
     left, top, width, height = box
     car, budget_ms = state.frame.cars[state.followed], state.race.cars[state.followed].budget_ms
     canvas.panel(box, FAINT, 4)
     if budget_ms is None:
         middle = left + width / 2, top + height / 2
         canvas.text("A person has no budget.", middle, 12, MUTED, "center")
+        if state.followed == state.seat and display.round_trip_s:
+            text = f"your keys act within {display.round_trip_s * 1000:.0f} ms"
+            canvas.text(text, (left, top + height + 15), 12)
         return
 
     def row(latency_ms: float) -> float:
