@@ -75,6 +75,9 @@ class Episodes:
                 0.0,
                 speed * self.options.start_speed * self.options.setting.car.top_speed_mps,
             )
+        self.place(index, track, start)
+
+    def place(self, index: int, track: int, start: Start) -> None:
         first = index * self.heat_size
         self.simulator.place(first, start, track)
         if self._traffic:

@@ -28,5 +28,5 @@ export function showInstruments(visit) {
   const recorded = `${((seat?.demo.ticks ?? 0) / TICK_RATE).toFixed(0)} s`;
   show(byId("recording"), seat && !seat.done && (feed.recording || seat.demo.ticks));
   byId("recording").classList.toggle("on", feed.recording);
-  write(byId("recorded"), feed.recording ? `Recording ${recorded}` : `${recorded} recorded`);
+  write(byId("recorded"), feed.recording ? `REC ${recorded}` : `Demo: ${recorded}`);
 }

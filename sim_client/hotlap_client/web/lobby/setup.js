@@ -6,7 +6,8 @@ import { count } from "../format.js";
 import { preferences } from "../memory.js";
 import { PACES } from "./challenge.js";
 
-const FIRST_OPPONENT = { name: "td3", pace: "medium" };
+// Just coasting loses to this one, and a few crashes are forgiven. A win leads on to medium.
+const FIRST_OPPONENT = { name: "td3", pace: "easy" };
 const FIRST_LAPS = 2;
 const OFF = "off";
 

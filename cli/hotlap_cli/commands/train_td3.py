@@ -1,0 +1,125 @@
+"""`hotlap train td3`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from hotlap_cli import options, picture_file
+
+DEFAULT_OUT = Path("models/racer.npz")
+DEFAULT_SECONDS = 60.0
+_RACING, _START = "Only for Hotlap-v0", "Where to start from"
+
+
+def _option(panel: str | None, text: str, *names: str, **more: Any) -> Any:
+    return typer.Option(*names, help=text, rich_help_panel=panel, **more)
+
+
+def train_td3(
+    out: Annotated[
+        Path | None,
+        _option(
+            None,
+            "The model file. Its log, curve and checkpoint go beside it.",
+            metavar="FILE",
+            show_default=f"{DEFAULT_OUT}, or racer-2.npz...",
+        ),
+    ] = None,
+    seconds: Annotated[
+        float | None, _option(None, "How long to train.", show_default="60, without --steps")
+    ] = None,
+    steps: Annotated[
+        int | None, _option(None, "How many environment steps to take. This repeats exactly.")
+    ] = None,
+    seed: Annotated[int | None, _option(None, "Of all that is random.", show_default="0")] = None,
+    env: Annotated[
+        str | None,
+        _option(
+            None, "A Gymnasium environment with box spaces.", metavar="ID", show_default="Hotlap-v0"
+        ),
+    ] = None,
+    changes: Annotated[
+        list[str] | None,
+        _option(
+            None,
+            "Change a figure, as in actor=128,128 or learning_rate=3e-4. May be repeated.",
+            "--set",
+            metavar="NAME=VALUE",
+        ),
+    ] = None,
+    show_recipe: Annotated[
+        bool, _option(None, "Print the figures that --set can change, and stop.", "--show-recipe")
+    ] = False,
+    picture: picture_file.Picture = None,
+    no_picture: picture_file.NoPicture = False,
+    as_json: options.Json = False,
+    resume: Annotated[
+        bool, _option(_START, "Go on from the checkpoint beside --out.", "--resume")
+    ] = False,
+    init: Annotated[
+        str | None, _option(_START, "A model file, mlp or td3, to improve on.", metavar="MODEL")
+    ] = None,
+    demos: Annotated[
+        list[Path] | None,
+        _option(_START, "Demos to clone and then improve on. May be repeated.", metavar="DEMO"),
+    ] = None,
+    track: Annotated[
+        list[str] | None,
+        _option(
+            _RACING,
+            "A track or folder to train on. May be repeated.",
+            "--track",
+            metavar="TRACK",
+            show_default="generated tracks",
+        ),
+    ] = None,
+    budget_ms: Annotated[
+        float | None, _option(_RACING, "The latency budget to train for.", show_default="10")
+    ] = None,
+    traffic: Annotated[
+        int | None, _option(_RACING, "Cars of `rules` to start behind.", show_default="0")
+    ] = None,
+    setting_file: options.SettingFile = None,
+) -> None:
+    """Learn to race by trial and error, or to solve any Gymnasium environment with box spaces."""
+    from hotlap.errors import HotlapError
+    from hotlap_cli import td3_run
+    from hotlap_policies.td3.checkpoint import Checkpoint
+    from hotlap_policies.td3.recipe import Job
+
+    if init and demos:
+        raise HotlapError("start from --init or from --demos, not from both")
+    if resume and out is None:
+        raise HotlapError("--resume needs the --out of the run to go on with")
+    if bad := [change for change in changes or [] if "=" not in change]:
+        raise HotlapError(f"--set takes NAME=VALUE, not {bad[0]!r}")
+    figures = dict(change.split("=", 1) for change in changes or [])
+    given: dict[str, Any] = {
+        "env": env,
+        "seed": seed,
+        "seconds": seconds,
+        "steps": steps,
+        "tracks": track and tuple(track),
+        "budget_ms": budget_ms,
+        "traffic": traffic,
+        "setting": setting_file and options.load_setting(setting_file),
+    }
+    given = {name: value for name, value in given.items() if value is not None}
+    checkpoint = Checkpoint(out or picture_file.unused(DEFAULT_OUT))
+    if resume:
+        job = checkpoint.read().job.continued(given, figures)
+    else:
+        job = Job.of(given if steps is not None else {"seconds": DEFAULT_SECONDS} | given, figures)
+    if show_recipe:
+        td3_run.show_recipe(job.recipe, as_json)
+        return
+
+    td3_run.require_room(checkpoint, resume)
+    drawing = picture_file.PictureFile(
+        picture, picture_file.beside(checkpoint.model), off=no_picture
+    )
+    trainer = td3_run.train(job, checkpoint, resume=resume, init=init, demos=demos or [])
+    td3_run.conclude(trainer, checkpoint, drawing, as_json)
+    if trainer.progress < 1:
+        raise typer.Exit(130)

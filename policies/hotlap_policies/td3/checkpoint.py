@@ -1,0 +1,114 @@
+"""Files from which a run can go on: a small one of all that it has learned, and its buffer."""
+
+import glob
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel
+
+from hotlap.archive import MAX_UNPACKED_BYTES, pack_archive, read_archive, write_atomically
+from hotlap.errors import HotlapError
+from hotlap_policies.network.backprop import Array
+from hotlap_policies.td3.recipe import Job
+from hotlap_policies.td3.training import Tally, Trainer
+
+KIND, BUFFER_KIND, VERSION = "TD3 checkpoint", "TD3 buffer", 1
+MAX_BUFFER_BYTES = MAX_UNPACKED_BYTES // 2  # of a larger buffer, the newest rows are saved
+
+
+class Saved(BaseModel):
+    job: Job
+    tally: Tally
+    finished: bool
+    updates: int
+    optimiser_steps: list[int]
+    random_state: dict[str, Any]
+    best_note: str | None
+
+
+class _BufferMeta(BaseModel):
+    env: str
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """The two files beside a model. Episodes in progress are not kept: they begin again."""
+
+    model: Path
+
+    @property
+    def path(self) -> Path:
+        return self.beside(".checkpoint")
+
+    @property
+    def buffer_path(self) -> Path:
+        return self.beside(".buffer")
+
+    def beside(self, suffix: str) -> Path:
+        return self.model.with_name(self.model.name.removesuffix(".npz") + suffix)
+
+    def read(self) -> Saved:
+        if not self.path.exists():
+            raise HotlapError(f"nothing to resume: there is no {self.path}")
+        return read_archive(self.path).meta(KIND, VERSION, Saved)
+
+    def save(self, trainer: Trainer) -> None:
+        saved = Saved(
+            job=trainer.job,
+            tally=trainer.tally,
+            finished=trainer.progress >= 1,
+            updates=trainer.agent.updates,
+            optimiser_steps=[optimiser.steps for optimiser in trainer.agent.optimisers],
+            random_state=dict(trainer.rng.bit_generator.state),
+            best_note=trainer.best.note if trainer.best else None,
+        )
+        arrays = _arrays(trainer)
+        if trainer.best:
+            arrays["best"] = trainer.best.network.parameters
+        write_atomically(self.path, pack_archive(KIND, VERSION, saved, arrays, compress=False))
+
+    def save_buffer(self, trainer: Trainer) -> None:
+        buffer, meta = trainer.buffer, _BufferMeta(env=trainer.job.env)
+        rows = {"rows": buffer.newest(MAX_BUFFER_BYTES // buffer.rows[0].nbytes)}
+        content = pack_archive(BUFFER_KIND, VERSION, meta, rows, compress=False)
+        write_atomically(self.buffer_path, content)
+
+    def restore(self, trainer: Trainer) -> None:
+        """Into a new trainer of the saved job."""
+        archive, agent = read_archive(self.path), trainer.agent
+        saved = archive.meta(KIND, VERSION, Saved)
+        for name, array in _arrays(trainer).items():
+            array[:] = archive.array(name, np.float32, len(array))
+        try:
+            trainer.rng.bit_generator.state = saved.random_state
+            for optimiser, steps in zip(agent.optimisers, saved.optimiser_steps, strict=True):
+                optimiser.steps = steps
+        except (KeyError, TypeError, ValueError, OverflowError) as error:
+            raise HotlapError(f"{self.path}: damaged {KIND}: {error}") from error
+        trainer.tally, agent.updates = saved.tally, saved.updates
+        if saved.best_note is not None:
+            network = agent.actor.with_tanh()
+            network.parameters[:] = archive.array("best", np.float32, len(network.parameters))
+            trainer.best = replace(trainer.model(), network=network, note=saved.best_note)
+        if self.buffer_path.exists():
+            archive = read_archive(self.buffer_path)
+            archive.meta(BUFFER_KIND, VERSION, _BufferMeta)
+            width = trainer.buffer.rows.shape[1]
+            trainer.buffer.extend(archive.array("rows", np.float32, None, width))
+        trainer.restart_episodes()
+        # A kill in the middle of a write leaves the unfinished file behind.
+        for path in (self.path, self.buffer_path):
+            for partial in path.parent.glob(f".{glob.escape(path.name)}.*.partial"):
+                partial.unlink()
+
+
+def _arrays(trainer: Trainer) -> dict[str, Array]:
+    agent, arrays = trainer.agent, {}
+    for index, name in enumerate(("actor", "critic_1", "critic_2")):
+        arrays[name] = agent.networks[index].parameters
+        arrays[f"{name}_target"] = agent.targets[index].parameters
+        arrays[f"{name}_adam_mean"] = agent.optimisers[index].mean
+        arrays[f"{name}_adam_square"] = agent.optimisers[index].square
+    return arrays

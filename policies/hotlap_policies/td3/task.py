@@ -1,0 +1,86 @@
+"""What TD3 needs from an environment, and how an actor's evaluation is summed up."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol, Self
+
+import numpy as np
+from pydantic import BaseModel
+
+from hotlap.arrays import Bools, Doubles, Floats
+from hotlap.setting import Setting
+from hotlap_policies.network.coding import ActionCoding, InputCoding, Mirror
+from hotlap_policies.network.model import Model
+
+
+@dataclass(frozen=True)
+class Spec:
+    """The meaning of a task's numbers.
+
+    An observation is the coded state, followed by any hints: facts that only the critics see.
+    """
+
+    inputs: InputCoding
+    actions: ActionCoding
+    hints: int = 0
+    mirror: Mirror | None = None  # of whole observations
+    setting: Setting | None = None
+    step_ticks: int = 1
+
+    @property
+    def state_size(self) -> int:
+        return len(self.inputs.scale)
+
+    @property
+    def action_size(self) -> int:
+        return len(self.actions.span)
+
+    @property
+    def state_mirror(self) -> Mirror | None:
+        whole, size = self.mirror, self.state_size
+        return whole and Mirror(whole.order[:size], whole.state_signs[:size], whole.output_signs)
+
+
+class Outcome(NamedTuple):
+    rewards: Floats
+    observations: Floats  # where the step led, even if the episode then began again
+    terminated: Bools
+    ended: Bools  # terminated or truncated
+
+
+class Evaluation(BaseModel):
+    """Of the actor without noise, on episodes that it does not train on."""
+
+    mean: float  # of the episodes' scores; the actor with the highest is kept
+    best: float
+    spread: float  # standard deviation
+    median_length: float  # in steps, or for a car in ticks
+    smoothness: float  # mean absolute change of the action from one step to the next
+    finished: float | None = None  # share of the laps
+    lap_ratio: float | None = None  # median, against the reference lap
+
+    @classmethod
+    def of(cls, scores: Doubles, lengths: Doubles, smoothness: float, **more: float | None) -> Self:
+        return cls(
+            mean=float(scores.mean()),
+            best=float(scores.max()),
+            spread=float(scores.std()),
+            median_length=float(np.median(lengths)),
+            smoothness=smoothness,
+            **more,
+        )
+
+
+class Task(Protocol):
+    """Environments side by side, each of which begins a new episode as soon as one ends."""
+
+    spec: Spec
+    states: Floats  # to act on next
+    observations: Floats  # of those states
+
+    def reset(self, rng: np.random.Generator) -> None: ...
+
+    def step(self, outputs: Floats, rng: np.random.Generator) -> Outcome: ...
+
+    def evaluate(self, model: Model) -> Evaluation: ...
+
+    def close(self) -> None: ...

@@ -1,0 +1,166 @@
+"""The training loop: act, remember, update, and now and then evaluate."""
+
+import math
+import time
+from collections.abc import Iterator
+
+import numpy as np
+from pydantic import BaseModel
+
+from hotlap.arrays import Floats
+from hotlap.errors import HotlapError
+from hotlap_policies.network.model import Model
+from hotlap_policies.td3.agent import Agent
+from hotlap_policies.td3.box_task import BoxTask
+from hotlap_policies.td3.buffer import Batch, ReplayBuffer, Returns
+from hotlap_policies.td3.networks import Actor, new_network
+from hotlap_policies.td3.racing_task import RacingTask
+from hotlap_policies.td3.recipe import Job, RacingRecipe
+from hotlap_policies.td3.task import Evaluation, Task
+
+FULL_RATE_SHARE = 0.3  # of the run passes before the learning rate starts to fall
+LOSS_MEMORY = 0.99
+
+
+class Point(Evaluation):
+    """An evaluation, and when it was made."""
+
+    steps: int
+    updates: int
+    seconds: float
+    critic_loss: float
+
+
+class Tally(BaseModel):
+    """How far a run has come."""
+
+    steps: int = 0
+    seconds: float = 0.0  # of training and evaluating
+    dropped: int = 0  # transitions that were not finite
+    critic_loss: float = 0.0  # a running mean
+    points: list[Point] = []
+    baseline: Evaluation | None = None  # of the model that it started from
+
+    @property
+    def best(self) -> Point | None:
+        return max(reversed(self.points), key=lambda point: point.mean, default=None)
+
+
+def make_task(job: Job) -> Task:
+    if isinstance(job.recipe, RacingRecipe):
+        return RacingTask(job, job.recipe)
+    return BoxTask(job.env, job.recipe.envs, job.recipe.eval_episodes)
+
+
+class Trainer:
+    """It touches no files. With a limit in steps alone, a seed always gives the same model."""
+
+    def __init__(self, job: Job, task: Task) -> None:
+        self.job, self.task = job, task
+        recipe, spec = job.recipe, task.spec
+        self.rng = np.random.default_rng(job.seed)
+        observed = spec.state_size + spec.hints
+        actor = new_network((spec.state_size, *recipe.actor, spec.action_size), self.rng)
+        sizes = (observed + spec.action_size, *recipe.critic, 1)
+        critics = [new_network(sizes, self.rng) for _ in range(2)]
+        self.agent = Agent(Actor(actor, spec.state_mirror), critics, recipe)
+        self.buffer = ReplayBuffer(recipe.buffer, observed, spec.action_size)
+        self.tally = Tally()
+        self.best: Model | None = None
+        self.restart_episodes()
+
+    def restart_episodes(self) -> None:
+        self.task.reset(self.rng)
+        self._returns = Returns(self.job.recipe.n_step, self.job.recipe.discount)
+
+    @property
+    def progress(self) -> float:
+        """The share of the run that is done."""
+        job, tally = self.job, self.tally
+        shares = tally.steps / (job.steps or math.inf), tally.seconds / (job.seconds or math.inf)
+        return min(max(shares), 1.0)
+
+    def run(self) -> Iterator[Point | None]:
+        """Trains to the job's limit. Pauses after each step, with the evaluation if it made one."""
+        evaluations = self.job.recipe.evaluations
+        began = time.perf_counter() - self.tally.seconds
+        done = int(self.progress * evaluations)
+        while done < evaluations:
+            self._step()
+            self.tally.seconds = time.perf_counter() - began
+            due = int(self.progress * evaluations)
+            yield self.evaluate() if due > done else None
+            done = due
+
+    def collect(self, outputs: Floats) -> None:
+        """Takes a step in every environment, and remembers it."""
+        before = self.task.observations
+        batch = self._returns.push(before, outputs, *self.task.step(outputs, self.rng))
+        self.tally.steps += len(outputs)
+        if batch is None:
+            return
+        self.tally.dropped += self.buffer.add(batch)
+        if mirror := self.task.spec.mirror:
+            states, next_states = mirror.states(batch.states), mirror.states(batch.next_states)
+            actions = mirror.outputs(batch.actions)
+            self.buffer.add(Batch(states, actions, batch.rewards, batch.discounts, next_states))
+
+    def learn(self, *, train_actor: bool = True) -> None:
+        batch = self.buffer.sample(self.rng, self.job.recipe.batch)
+        with np.errstate(over="ignore", invalid="ignore"):
+            loss = self.agent.update(batch, self.rng, train_actor=train_actor)
+        if not math.isfinite(loss):
+            raise HotlapError(
+                f"the critics diverged at update {self.agent.updates:,}; "
+                "lower learning_rate, or scale the environment's states and rewards down"
+            )
+        self.tally.critic_loss += (1 - LOSS_MEMORY) * (loss - self.tally.critic_loss)
+
+    def evaluate(self) -> Point:
+        """Judges the present actor, and keeps it as `best` if none was better."""
+        model, tally = self.model(), self.tally
+        point = Point(
+            **self.task.evaluate(model).model_dump(),
+            steps=tally.steps,
+            updates=self.agent.updates,
+            seconds=tally.seconds,
+            critic_loss=tally.critic_loss,
+        )
+        tally.points.append(point)
+        if tally.best is point:
+            self.best = model
+        return point
+
+    def model(self) -> Model:
+        spec, job = self.task.spec, self.job
+        return Model(
+            self.agent.actor.with_tanh(),
+            spec.inputs,
+            spec.actions,
+            spec.setting,
+            spec.state_mirror,
+            note=f"TD3 on {job.env}, seed {job.seed}: {self.tally.steps} steps, "
+            f"{self.agent.updates} updates, {job.recipe.model_dump_json()}",
+        )
+
+    def _step(self) -> None:
+        recipe, progress = self.job.recipe, self.progress
+        # A run that was resumed without its buffer fills one again, but not by acting at random.
+        warming = self.buffer.added < recipe.warm_up * (2 if self.task.spec.mirror else 1)
+        if warming and not self.agent.updates:
+            shape = recipe.envs, self.task.spec.action_size
+            self.collect(self.rng.uniform(-1, 1, shape).astype(np.float32))
+        else:
+            noise = recipe.noise * _fading(recipe.final_noise_share, progress)
+            self.collect(self.agent.explore(self.task.observations, noise, self.rng))
+        if warming:
+            return
+        late = max(progress - FULL_RATE_SHARE, 0) / (1 - FULL_RATE_SHARE)
+        for optimiser in self.agent.optimisers:
+            optimiser.learning_rate = recipe.learning_rate * _fading(recipe.final_rate_share, late)
+        for _ in range(recipe.updates):
+            self.learn()
+
+
+def _fading(final_share: float, progress: float) -> float:
+    return 1 + (final_share - 1) * progress

@@ -1,0 +1,92 @@
+import csv
+import shutil
+import signal
+
+import platformdirs
+import pytest
+
+from hotlap.replay import load_replay
+from hotlap_policies.drivers import PRETRAINED
+from support.courses import write_ring
+from support.processes import hotlap_json, run_hotlap, running, wait_for
+
+OPTIONS = ["--track", "ring.csv", "--budget-ms", 50]
+PYTHON_ENTRIES = {
+    "steady": "def act(s):\n    return 3 * (s[5] - s[1]), 0.2",
+    "dies": "import os\ndef act(s):\n    return os._exit(1) if s[7] < 0.1 else (0, 1)",
+    "hangs": "import time\ndef act(s):\n    time.sleep(999 * (s[7] < 0.1))\n    return 0, 1",
+}
+
+
+@pytest.fixture
+def folder(tmp_path):
+    write_ring(tmp_path, radius=30)
+    (tmp_path / "entries").mkdir()
+    shutil.copy(PRETRAINED / "td3.npz", tmp_path / "entries" / "=1+1.npz")
+    shutil.copy(PRETRAINED / "mlp.npz", tmp_path / "entries" / "a&b.npz")
+    (tmp_path / "entries" / "torn.npz").write_bytes((PRETRAINED / "mlp.npz").read_bytes()[:500])
+    return tmp_path
+
+
+def by_name(result):
+    return {standing["name"]: standing for standing in result["standings"]}
+
+
+def test_bad_entries_lose_only_their_own_heats(folder):
+    for name, code in PYTHON_ENTRIES.items():
+        (folder / "entries" / f"{name}.py").write_text(code)
+    table = by_name(
+        hotlap_json("league", "entries", *OPTIONS, "--seeds", 1, "--run-python", cwd=folder)
+    )
+    assert [table[name]["finished"] for name in ("=1+1", "a&b", "steady")] == [1, 1, 1]
+    assert (table["steady"]["position"], table["steady"]["score"]) == (3, 60)
+    for name, cause in [("torn", "not a readable"), ("dies", "its process"), ("hangs", "in time")]:
+        assert table[name]["score"] == 0 and cause in table[name]["problem"]
+
+    with (folder / "league" / "standings.csv").open(encoding="utf-8", newline="") as file:
+        assert "'=1+1" in [row["name"] for row in csv.DictReader(file)]
+    assert "a&amp;b" in (folder / "league" / "standings.html").read_text(encoding="utf-8")
+    (replay,) = (folder / "league" / "replays").iterdir()
+    assert load_replay(replay).verify()
+
+
+def test_an_interrupted_league_resumes_to_the_same_standings_as_on_ray(folder):
+    (folder / "entries" / "unasked.py").write_text("open(__file__ + '.ran', 'w')")
+    arguments = ["league", "entries", *OPTIONS, "--seeds", 40, "--contact"]
+    replays = folder / "league" / "replays"
+    with running(*arguments, "--jobs", 1, cwd=folder) as league:
+        wait_for(lambda: any(replays.glob("*.npz")))
+        league.process.send_signal(signal.SIGINT)
+        assert league.process.wait(30) == 130
+    before = {path: path.stat().st_mtime_ns for path in replays.glob("*.npz")}
+    resumed = hotlap_json(*arguments, cwd=folder)
+    assert 0 < len(before) < 40 and all(
+        path.stat().st_mtime_ns == at for path, at in before.items()
+    )
+    assert "--run-python" in by_name(resumed)["unasked"]["problem"]
+    assert not list(folder.glob("entries/*.ran"))
+
+    with (folder / "league" / "heats.csv").open(encoding="utf-8", newline="") as file:
+        slots = [row["slot"] for row in csv.DictReader(file) if row["name"] == "a&b"]
+    assert sorted(slots) == sorted("1234" * 10)
+    other = run_hotlap(*arguments, "--laps", 2, cwd=folder)
+    assert other.returncode == 1 and "another --out" in other.stderr
+
+    # Without this file in its home, Ray asks the network which cloud it runs in.
+    (folder / "ray_bootstrap_config.yaml").write_text("max_workers: 0")
+    env = {"HOME": str(folder), "NUMBA_CACHE_DIR": platformdirs.user_cache_dir("hotlap")}
+    assert hotlap_json(*arguments, "--out", "ray", "--ray", "local", cwd=folder, env=env) == resumed
+
+
+def test_a_live_league_from_a_list_judges_lateness(folder):
+    write_ring(folder, radius=14)
+    (folder / "sleepy.py").write_text(
+        "import time\ndef act(s):\n    time.sleep(0.2)\n    return 0, 1"
+    )
+    (folder / "list.toml").write_text(
+        'drivers = ["sleepy.py:act", { driver = "rules", name = "house", budget_ms = 100 }]'
+    )
+    options = ["--track", folder / "ring.csv", "--seeds", 1, "--out", folder / "out", "--live"]
+    table = by_name(hotlap_json("league", folder / "list.toml", *options))
+    assert (table["house"]["score"], table["sleepy"]["score"]) == (100, 0)
+    assert table["sleepy"]["misses"] == 600 and "within 10 ms" in table["sleepy"]["problem"]

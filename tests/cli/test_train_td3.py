@@ -1,0 +1,83 @@
+import csv
+import json
+import signal
+import sys
+
+import numpy as np
+import pytest
+
+from hotlap_policies.network.model import load_model
+from hotlap_policies.td3.checkpoint import Checkpoint
+from support.processes import hotlap_json, refusal, running, wait_for
+
+
+def setting(**figures):
+    return [word for name, value in figures.items() for word in ("--set", f"{name}={value}")]
+
+
+TRAIN = ["train", "td3"]
+PENDULUM = [*TRAIN, "--env", "Pendulum-v1", "--no-picture"]
+PENDULUM += setting(actor=8, critic=8, batch=16, warm_up=50, eval_episodes=1)
+
+
+def log_of(folder):
+    with (folder / "m.log.csv").open() as file:
+        return list(csv.DictReader(file))
+
+
+def test_it_improves_on_demos_in_traffic_and_writes_a_model_a_log_and_a_curve(tmp_path):
+    states = np.random.default_rng(0).random((300, 9), np.float32)
+    np.savez(tmp_path / "demo.npz", s=states, a=np.tile([0.0, 0.4], (300, 1)))
+    result = hotlap_json(
+        *TRAIN,
+        *("--out", "m.npz", "--steps", 3000, "--demos", "demo.npz", "--traffic", 1),
+        *setting(generated_tracks=2, eval_episodes=2, evaluations=2, warm_up=50, batch=16, envs=8),
+        cwd=tmp_path,
+    )
+    assert result["baseline"]["finished"] == 0
+    assert [float(row["mean"]) for row in log_of(tmp_path)] == [p["mean"] for p in result["points"]]
+    assert f"{result['best']['steps']} steps" in load_model(tmp_path / "m.npz").note
+    assert (tmp_path / "m.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_killed_run_resumes_and_is_not_overwritten_by_mistake(tmp_path):
+    command = [*PENDULUM, "--out", "m.npz", "--steps", 10**7, *setting(evaluations=20_000)]
+    with running(*command, cwd=tmp_path) as run:
+        run.says(" 1,000 steps")
+        run.process.kill()
+    saved = Checkpoint(tmp_path / "m.npz").read()
+    assert "add --resume" in refusal(*command, cwd=tmp_path)
+    assert "began with seed = 0, not 4" in refusal(*command, "--resume", "--seed", 4, cwd=tmp_path)
+
+    steps = saved.tally.steps + 60
+    result = hotlap_json(*TRAIN, "--resume", "--out", "m.npz", "--steps", steps, cwd=tmp_path)
+    assert result["points"][:2] == [point.model_dump() for point in saved.tally.points[:2]]
+    assert (result["steps"], result["updates"]) == (steps, saved.updates + 10)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends SIGINT")
+def test_ctrl_c_keeps_the_best_so_far_and_the_buffer(tmp_path):
+    with running(*PENDULUM, "--out", "m.npz", "--seconds", 3000, "--json", cwd=tmp_path) as run:
+        run.says("Training on")
+        run.process.send_signal(signal.SIGINT)
+        wait_for(lambda: run.process.poll() is not None)
+        assert run.process.returncode == 130
+        assert json.loads(run.stdout)["best"]["mean"] == float(log_of(tmp_path)[0]["mean"])
+    assert load_model(tmp_path / "m.npz").state_size == 3
+    assert (tmp_path / "m.buffer").exists()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "complaint"),
+    [
+        (["--env", "CartPole-v1"], "needs Box spaces"),
+        (["--env", "Nothing-v0"], "cannot make Nothing-v0"),
+        (["--env", "Pendulum-v1", "--traffic", 2], "traffic is for Hotlap-v0"),
+        (["--set", "gamma=0.9"], "no figure is called 'gamma'"),
+        (["--seconds", "nan"], "seconds"),
+        (["--resume", "--out", "m.npz"], "nothing to resume"),
+    ],
+)
+def test_a_mistake_gets_one_line_and_leaves_no_files(arguments, complaint, tmp_path):
+    assert complaint in refusal(*TRAIN, *arguments, cwd=tmp_path)
+    assert not list(tmp_path.iterdir())
