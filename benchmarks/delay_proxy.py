@@ -2,23 +2,31 @@
 
 import asyncio
 import contextlib
-import threading
+import sys
+import urllib.parse
 from collections.abc import Iterator
-from concurrent.futures import Future
 from time import perf_counter
+
+from support.processes import running
 
 LOOPBACK = "127.0.0.1"
 READ_BYTES = 65536
 
 
 @contextlib.contextmanager
-def delay_proxy(port: int, round_trip_ms: float) -> Iterator[int]:
-    """Yields a port that leads to `port`, with half of the delay in each direction."""
-    listening: Future[int] = Future()
-    done: Future[None] = Future()
+def delayed(url: str, round_trip_ms: float) -> Iterator[str]:
+    """An address that leads to `url`, through a process of its own so that it waits for no GIL."""
+    if not round_trip_ms:
+        yield url
+        return
+    program = [sys.executable, "-m", "benchmarks.delay_proxy"]
+    with running(urllib.parse.urlsplit(url).port, round_trip_ms, program=program) as proxy:
+        yield proxy.url
 
+
+async def _serve(port: int, round_trip_ms: float) -> None:
     async def connect(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        with contextlib.closing(writer), contextlib.suppress(OSError, asyncio.CancelledError):
+        with contextlib.closing(writer), contextlib.suppress(OSError):
             far_reader, far_writer = await asyncio.open_connection(LOOPBACK, port)
             with contextlib.closing(far_writer):
                 await asyncio.gather(
@@ -26,18 +34,10 @@ def delay_proxy(port: int, round_trip_ms: float) -> Iterator[int]:
                     _carry(far_reader, writer, round_trip_ms / 2000),
                 )
 
-    async def serve() -> None:
-        with contextlib.closing(await asyncio.start_server(connect, LOOPBACK, 0)) as server:
-            listening.set_result(server.sockets[0].getsockname()[1])
-            await asyncio.wrap_future(done)
-
-    thread = threading.Thread(target=lambda: asyncio.run(serve()), daemon=True)
-    thread.start()
-    try:
-        yield listening.result(timeout=30)
-    finally:
-        done.set_result(None)
-        thread.join()
+    server = await asyncio.start_server(connect, LOOPBACK, 0)
+    near = server.sockets[0].getsockname()[1]
+    print(f"It is at http://{LOOPBACK}:{near}", file=sys.stderr, flush=True)
+    await server.serve_forever()
 
 
 async def _carry(source: asyncio.StreamReader, sink: asyncio.StreamWriter, delay_s: float) -> None:
@@ -61,3 +61,7 @@ async def _carry(source: asyncio.StreamReader, sink: asyncio.StreamWriter, delay
                 await sink.drain()
 
     await asyncio.gather(receive(), deliver())
+
+
+if __name__ == "__main__":
+    asyncio.run(_serve(int(sys.argv[1]), float(sys.argv[2])))

@@ -26,8 +26,10 @@ from hotlap_policies.drivers import PRETRAINED, SHIPPED_MODELS
 from hotlap_policies.network.model import Model, load_model
 from hotlap_policies.td3.checkpoint import Checkpoint
 from hotlap_policies.td3.imitation import start_from
+from hotlap_policies.td3.job import HOTLAP_ID, Job, is_hotlap
 from hotlap_policies.td3.journal import curve, write_log
-from hotlap_policies.td3.recipe import HOTLAP_ID, Job, Recipe, is_hotlap
+from hotlap_policies.td3.recent import MOSTLY, REMEMBERED
+from hotlap_policies.td3.recipe import Recipe
 from hotlap_policies.td3.task import Evaluation
 from hotlap_policies.td3.training import Trainer, make_task
 
@@ -134,6 +136,10 @@ def _loop(trainer: Trainer, checkpoint: Checkpoint, stop: threading.Event) -> No
                 buffer_saved = now
             if point:
                 say(f"{place}: {_describe(point)}{', kept' * (point is tally.best)}")
+                if tally.recent.mostly_end_within(early := trainer.job.recipe.early_steps):
+                    say(
+                        f"{MOSTLY} or more of the last {REMEMBERED} episodes ended within {early} steps."
+                    )
             if stop.is_set():
                 break
 

@@ -8,7 +8,6 @@ import typer
 from hotlap_cli import options, picture_file
 
 DEFAULT_OUT = Path("models/racer.npz")
-DEFAULT_SECONDS = 60.0
 _RACING, _START = "Only for Hotlap-v0", "Where to start from"
 
 
@@ -27,10 +26,10 @@ def train_td3(
         ),
     ] = None,
     seconds: Annotated[
-        float | None, _option(None, "How long to train.", show_default="60, without --steps")
+        float | None, _option(None, "How long to train.", show_default="60, or a preset's steps")
     ] = None,
     steps: Annotated[
-        int | None, _option(None, "How many environment steps to take. This repeats exactly.")
+        int | None, _option(None, "How many actions to take. This repeats exactly.")
     ] = None,
     seed: Annotated[int | None, _option(None, "Of all that is random.", show_default="0")] = None,
     env: Annotated[
@@ -86,7 +85,7 @@ def train_td3(
     from hotlap.errors import HotlapError
     from hotlap_cli import td3_run
     from hotlap_policies.td3.checkpoint import Checkpoint
-    from hotlap_policies.td3.recipe import Job
+    from hotlap_policies.td3.job import Job
 
     if init and demos:
         raise HotlapError("start from --init or from --demos, not from both")
@@ -110,7 +109,7 @@ def train_td3(
     if resume:
         job = checkpoint.read().job.continued(given, figures)
     else:
-        job = Job.of(given if steps is not None else {"seconds": DEFAULT_SECONDS} | given, figures)
+        job = Job.of(given, figures)
     if show_recipe:
         td3_run.show_recipe(job.recipe, as_json)
         return

@@ -33,7 +33,8 @@ class Network:
     """Fully connected layers of the given sizes, inputs first, such as (9, 32, 32, 2).
 
     `weights` and `biases` are views into one flat array, `parameters`, and `gradient` has the
-    same layout. An optimiser therefore needs to know nothing about layers.
+    same layout. An optimiser therefore needs to know nothing about layers. Both end in `spare`
+    more numbers, for a caller who has parameters of its own to train.
     """
 
     def __init__(
@@ -42,11 +43,13 @@ class Network:
         activation: Activation = "relu",
         output: Output = "tanh",
         dtype: DTypeLike = np.float32,
+        spare: int = 0,
     ) -> None:
         self.sizes = tuple(sizes)
         self.activation = activation
         self.output = output
-        count = sum((inputs + 1) * outputs for inputs, outputs in itertools.pairwise(sizes))
+        self.spare = spare
+        count = spare + sum((inputs + 1) * outputs for inputs, outputs in itertools.pairwise(sizes))
         self.parameters: Array = np.zeros(count, dtype)
         self.gradient: Array = np.zeros(count, dtype)
         self.weights, self.biases = self.split(self.parameters)
@@ -115,7 +118,7 @@ class Network:
 
     def copy(self, dtype: DTypeLike | None = None) -> "Network":
         precision = self.parameters.dtype if dtype is None else dtype
-        twin = Network(self.sizes, self.activation, self.output, precision)
+        twin = Network(self.sizes, self.activation, self.output, precision, self.spare)
         twin.parameters[:] = self.parameters
         return twin
 

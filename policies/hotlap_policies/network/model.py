@@ -32,6 +32,7 @@ class _Meta(Strict):
     steer_smoothing: float = Field(ge=0, lt=1)
     setting: Setting | None
     note: str
+    action_repeat: int = Field(default=1, ge=1, le=100)
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +52,7 @@ class Model:
     steer_smoothing: float = 0.0
     note: str = ""  # how it was made, for people
     examples: Floats | None = None  # some states that it learned from, to tell strange ones by
+    action_repeat: int = 1  # steps for which another environment is to hold each action
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "network", self.network.copy(np.float32))
@@ -106,6 +108,7 @@ class Model:
             steer_smoothing=self.steer_smoothing,
             setting=self.setting,
             note=self.note,
+            action_repeat=self.action_repeat,
         )
 
     def _arrays(self) -> dict[str, NDArray[Any]]:
@@ -170,7 +173,15 @@ def load_model(path: Path) -> Model:
     try:
         mirror = Mirror(*reflection) if reflection else None
         return Model(
-            network, inputs, coding, meta.setting, mirror, meta.steer_smoothing, meta.note, examples
+            network,
+            inputs,
+            coding,
+            meta.setting,
+            mirror,
+            meta.steer_smoothing,
+            meta.note,
+            examples,
+            meta.action_repeat,
         )
     except HotlapError as error:
         raise HotlapError(f"{path}: damaged model: {error}") from error

@@ -52,11 +52,14 @@ class Agent:
         return loss / len(self.critics)
 
     def _actor_gradient(self, states: Floats) -> Array:
-        """Of minus the first critic's mean value: back through that critic, then the actor."""
-        critic = self.critics[0]
-        values = value(critic, states, self.actor.forward(states))
-        slopes = critic.input_gradient(np.full_like(values, -1 / len(states)))
-        return self.actor.backward(slopes[:, states.shape[1] :], self.recipe.saturation_penalty)
+        """Of minus the mean value of its actions: back through the critics, then the actor."""
+        critics = self.critics if self.recipe.actor_follows == "mean" else self.critics[:1]
+        actions = self.actor.forward(states)
+        slopes = np.zeros_like(actions)
+        for critic in critics:
+            weights = np.full_like(value(critic, states, actions), -1 / len(states) / len(critics))
+            slopes += critic.input_gradient(weights)[:, states.shape[1] :]
+        return self.actor.backward(slopes, self.recipe.saturation_penalty)
 
 
 def blurred(actions: Array, noise: float, rng: np.random.Generator, most: float = np.inf) -> Floats:

@@ -1,16 +1,20 @@
 """Any Gymnasium environment with box spaces, as a task."""
 
-from typing import Any
+import functools
+import multiprocessing
+import signal
+from typing import Any, SupportsFloat
 
 import gymnasium
 import numpy as np
 from gymnasium.spaces import Box
-from gymnasium.vector import AutoresetMode, SyncVectorEnv
+from gymnasium.vector import AsyncVectorEnv, AutoresetMode, SyncVectorEnv
 
 from hotlap.arrays import Floats
 from hotlap.errors import HotlapError
 from hotlap_policies.network.coding import ActionCoding, InputCoding
 from hotlap_policies.network.model import Model
+from hotlap_policies.td3.recipe import BoxRecipe
 from hotlap_policies.td3.task import Evaluation, Outcome, Spec
 
 MAX_STATE_SIZE = 4096
@@ -19,15 +23,21 @@ EVALUATION_SEED = 2**31  # training's seeds are all below it
 
 
 class BoxTask:
-    def __init__(self, env_id: str, count: int, eval_episodes: int) -> None:
-        self._env_id, self._eval_episodes = env_id, eval_episodes
-        self._envs = SyncVectorEnv(
-            [lambda: make_env(env_id)] * count, autoreset_mode=AutoresetMode.DISABLED
-        )
-        actions: Any = self._envs.single_action_space
-        size = gymnasium.spaces.flatdim(self._envs.single_observation_space)
+    def __init__(self, env_id: str, recipe: BoxRecipe) -> None:
+        self._env_id, self._eval_episodes = env_id, recipe.eval_episodes
+        with make_env(env_id) as env:
+            actions: Any = env.action_space
+            size = gymnasium.spaces.flatdim(env.observation_space)
         coding = ActionCoding.between(actions.low.ravel(), actions.high.ravel(), size)
-        self.spec = Spec(InputCoding.of(size), coding)
+        self.spec = Spec(_input_coding(recipe, size), coding, action_repeat=recipe.action_repeat)
+
+        makers = [functools.partial(_repeating, env_id, recipe.action_repeat)] * recipe.envs
+        mode = AutoresetMode.DISABLED
+        self._envs: AsyncVectorEnv[Any, Any] | SyncVectorEnv[Any, Any] = (
+            AsyncVectorEnv(makers, context="spawn", autoreset_mode=mode)
+            if recipe.workers
+            else SyncVectorEnv(makers, autoreset_mode=mode)
+        )
 
     def reset(self, rng: np.random.Generator) -> None:
         seeds: list[int | None] = rng.integers(EVALUATION_SEED, size=self._envs.num_envs).tolist()
@@ -57,22 +67,60 @@ class BoxTask:
         self.observations = self.spec.inputs.encode(self.states)
 
 
+class _Repeat(gymnasium.Wrapper[Any, Any, Any, Any]):
+    def __init__(self, env: gymnasium.Env[Any, Any], steps: int) -> None:
+        super().__init__(env)
+        self._steps = steps
+
+    def step(self, action: Any) -> tuple[Any, SupportsFloat, bool, bool, dict[str, Any]]:
+        total = 0.0
+        for _ in range(self._steps):
+            state, reward, terminated, truncated, _ = self.env.step(action)
+            total += float(reward)
+            if terminated or truncated:
+                break
+        return state, total, terminated, truncated, {}
+
+
+def _repeating(env_id: str, steps: int) -> gymnasium.Env[Any, Any]:
+    if multiprocessing.parent_process():
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the trainer, who ends workers
+    return _Repeat(make_env(env_id), steps)
+
+
+def _input_coding(recipe: BoxRecipe, size: int) -> InputCoding:
+    for name in ("input_centre", "input_scale"):
+        if (given := len(getattr(recipe, name))) not in (1, size):
+            raise HotlapError(f"{name} takes 1 number or {size}, one per input, not {given}")
+    bound = recipe.state_bound or np.inf
+    return InputCoding.of(size, bound=bound, centre=recipe.input_centre, scale=recipe.input_scale)
+
+
 def play(model: Model, env_id: str, episodes: int, seed: int) -> Evaluation:
     """Plays episodes with the seeds from `seed` up. A score is an episode's total reward."""
     scores, lengths, change = np.zeros(episodes), np.zeros(episodes), 0.0
     with make_env(env_id) as env:
+        sizes = tuple(map(gymnasium.spaces.flatdim, (env.observation_space, env.action_space)))
+        if sizes != (model.state_size, model.action_size):
+            raise HotlapError(
+                f"the model maps {model.state_size} numbers to {model.action_size}, "
+                f"but {env_id} needs {sizes[0]} to {sizes[1]}"
+            )
         limit = (env.spec and env.spec.max_episode_steps) or MAX_EPISODE_STEPS
         for episode in range(episodes):
             state, _ = env.reset(seed=seed + episode)
             actions: list[Floats] = []
-            while len(actions) < limit and np.isfinite(state).all():
-                actions.append(model.act(np.reshape(state, (1, -1))))
+            while len(actions) < limit and not np.isnan(state).any():
+                held = len(actions) % model.action_repeat
+                actions.append(actions[-1] if held else model.act(np.reshape(state, (1, -1))))
+                if not np.isfinite(actions[-1]).all():
+                    break
                 state, reward, *ends, _ = env.step(_for_space(actions[-1], env.action_space))
                 scores[episode] += np.nan_to_num(float(reward), posinf=0, neginf=0)
                 if any(ends):
                     break
             lengths[episode] = len(actions)
-            change += float(np.abs(np.diff(actions, axis=0)).sum()) / model.action_size
+            change += float(np.nansum(np.abs(np.diff(actions, axis=0)))) / model.action_size
     return Evaluation.of(scores, lengths, change / max(lengths.sum() - episodes, 1))
 
 

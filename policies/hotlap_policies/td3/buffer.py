@@ -1,5 +1,6 @@
 """What the agent remembers: transitions in a preallocated ring, and their n-step returns."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -50,8 +51,16 @@ class ReplayBuffer:
         count = min(most, len(self))
         return self.rows.take(np.arange(self.added - count, self.added) % len(self.rows), axis=0)
 
-    def sample(self, rng: np.random.Generator, count: int) -> Batch:
-        rows = self.rows.take(rng.integers(len(self), size=count), axis=0)
+    def sample(self, rng: np.random.Generator, count: int, tiers: Sequence[float] = (1,)) -> Batch:
+        """`tiers` weighs equal shares of the buffer, from the lowest rewards up."""
+        picks = rng.integers(len(self), size=count * len(tiers))
+        if len(tiers) > 1:
+            # A larger draw, sorted, stands for the buffer, so that adding a row sorts nothing.
+            rewards = self.rows[picks, self._columns[2].start]
+            ranked = picks[rewards.argsort()].reshape(len(tiers), count)
+            tier = rng.choice(len(tiers), count, p=np.divide(tiers, sum(tiers)))
+            picks = ranked[tier, np.arange(count)]
+        rows = self.rows.take(picks, axis=0)
         return Batch(*(rows[:, columns] for columns in self._columns))
 
 

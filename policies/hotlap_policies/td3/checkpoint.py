@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from hotlap.archive import MAX_UNPACKED_BYTES, pack_archive, read_archive, write_atomically
 from hotlap.errors import HotlapError
 from hotlap_policies.network.backprop import Array
-from hotlap_policies.td3.recipe import Job
+from hotlap_policies.td3.job import Job
 from hotlap_policies.td3.training import Tally, Trainer
 
 KIND, BUFFER_KIND, VERSION = "TD3 checkpoint", "TD3 buffer", 1
@@ -67,6 +67,7 @@ class Checkpoint:
         arrays = _arrays(trainer)
         if trainer.best:
             arrays["best"] = trainer.best.network.parameters
+            arrays["best_span"] = trainer.best.actions.span
         write_atomically(self.path, pack_archive(KIND, VERSION, saved, arrays, compress=False))
 
     def save_buffer(self, trainer: Trainer) -> None:
@@ -91,7 +92,10 @@ class Checkpoint:
         if saved.best_note is not None:
             network = agent.actor.with_tanh()
             network.parameters[:] = archive.array("best", np.float32, len(network.parameters))
-            trainer.best = replace(trainer.model(), network=network, note=saved.best_note)
+            model = trainer.model()
+            span = archive.array("best_span", np.float32, model.action_size)
+            actions = replace(model.actions, span=span)
+            trainer.best = replace(model, network=network, actions=actions, note=saved.best_note)
         if self.buffer_path.exists():
             archive = read_archive(self.buffer_path)
             archive.meta(BUFFER_KIND, VERSION, _BufferMeta)

@@ -35,7 +35,9 @@ def start_from(trainer: Trainer, teacher: Model, name: str) -> None:
         trainer.collect(blurred(labels[-1], recipe.noise, trainer.rng))
 
     if _is_alike(trainer.model(), teacher):
-        agent.actor.network.parameters[:] = teacher.network.parameters
+        agent.actor.network.parameters[: len(teacher.network.parameters)] = (
+            teacher.network.parameters
+        )
     else:
         _fit(trainer, np.concatenate(observations), np.concatenate(labels))
     agent.targets[0].parameters[:] = agent.actor.network.parameters

@@ -9,8 +9,8 @@ from hotlap_policies.network.coding import Mirror
 LAST_LAYER_SCALE = 0.1  # so that the first actions and values are all near zero
 
 
-def new_network(sizes: tuple[int, ...], rng: np.random.Generator) -> Network:
-    network = Network(sizes, output="linear").initialise(rng)
+def new_network(sizes: tuple[int, ...], rng: np.random.Generator, spare: int = 0) -> Network:
+    network = Network(sizes, output="linear", spare=spare).initialise(rng)
     network.weights[-1] *= LAST_LAYER_SCALE
     return network
 
@@ -23,7 +23,8 @@ class Actor:
     """The tanh of a network that reads only the first columns of a state; critics read them all.
 
     With a mirror, the action is the mean of the answers to a state and to its mirror image, just
-    as in the saved model.
+    as in the saved model. If the network has spare parameters, they are the logarithms of a learned
+    scale on each output.
     """
 
     def __init__(self, network: Network, mirror: Mirror | None = None) -> None:
@@ -35,8 +36,18 @@ class Actor:
             inputs = np.concatenate([inputs, self.mirror.states(inputs)])
         self._outputs = outputs = np.tanh(self.network.forward(inputs))
         if self.mirror:
-            return (outputs[: len(states)] + outputs[len(states) :] * self.mirror.output_signs) / 2
+            outputs = (
+                outputs[: len(states)] + outputs[len(states) :] * self.mirror.output_signs
+            ) / 2
+        if self.network.spare:
+            self._scaled = outputs * self.scale
+            outputs = self._scaled.clip(-1, 1)
         return outputs
+
+    @property
+    def scale(self) -> Array | float:
+        spare = self.network.spare
+        return np.exp(self.network.parameters[-spare:]) if spare else 1.0
 
     def backward(self, gradient: Array, saturation_penalty: float = 0.0) -> Array:
         """The gradient to the parameters, given that to the actions of the last `forward`.
@@ -44,6 +55,11 @@ class Actor:
         The penalty adds the mean square of tanh's input to the loss. Far out, tanh is so flat that
         an actor pushed there could not come back.
         """
+        if spare := self.network.spare:
+            # Past a bound only a pull back counts, or a clipped output could never return.
+            gradient = gradient * ((np.abs(self._scaled) < 1) | (gradient * self._scaled > 0))
+            self.network.gradient[-spare:] = (gradient * self._scaled).sum(axis=0)
+            gradient = gradient * self.scale
         if self.mirror:
             gradient = np.concatenate([gradient, gradient * self.mirror.output_signs]) / 2
         before_tanh = self.network.activations[-1]
@@ -53,5 +69,5 @@ class Actor:
     def with_tanh(self) -> Network:
         """One side of the mirror, as a model holds it."""
         network = Network(self.network.sizes, self.network.activation, "tanh")
-        network.parameters[:] = self.network.parameters
+        network.parameters[:] = self.network.parameters[: len(network.parameters)]
         return network

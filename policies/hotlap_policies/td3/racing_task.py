@@ -19,7 +19,8 @@ from hotlap_policies.network.coding import ActionCoding, InputCoding, Mirror
 from hotlap_policies.network.model import Model
 from hotlap_policies.rules import rules_driver
 from hotlap_policies.td3.atlas import HINT_SIGNS, HINTS, Atlas
-from hotlap_policies.td3.recipe import Job, RacingRecipe
+from hotlap_policies.td3.job import Job
+from hotlap_policies.td3.recipe import RacingRecipe
 from hotlap_policies.td3.reference import reference_lap_s
 from hotlap_policies.td3.task import Evaluation, Outcome, Spec
 

@@ -1,25 +1,22 @@
-"""Every figure of a training run."""
+"""Every figure that decides how TD3 learns."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, ValidationError, model_validator
+from pydantic import BeforeValidator, Field, ValidationError
 
-from hotlap.budget import DEFAULT_BUDGET
 from hotlap.errors import HotlapError, first_problem
-from hotlap.setting import DEFAULT_SETTING, Setting
 from hotlap.toml_file import Strict
-
-HOTLAP_ID = "Hotlap-v0"
 
 Share = Annotated[float, Field(ge=0, le=1)]
 Rate = Annotated[float, Field(gt=0, le=1)]
 Amount = Annotated[float, Field(ge=0, le=1000)]
 Count = Annotated[int, Field(ge=1, le=65_536)]
+Positive = Annotated[float, Field(gt=0)]
+_LISTED = BeforeValidator(lambda x: x.replace(",", " ").split() if isinstance(x, str) else x)
+_OPTIONAL = BeforeValidator(lambda x: None if isinstance(x, str) and x.lower() == "none" else x)
 Layers = Annotated[
-    tuple[Annotated[int, Field(ge=1, le=2048)], ...],
-    BeforeValidator(lambda layers: layers.split(",") if isinstance(layers, str) else layers),
-    Field(min_length=1, max_length=8),
+    tuple[Annotated[int, Field(ge=1, le=2048)], ...], _LISTED, Field(min_length=1, max_length=8)
 ]
 
 
@@ -39,15 +36,27 @@ class Recipe(Strict):
     target_noise_clip: Amount = 0.5
     saturation_penalty: Amount = 0.0  # on the square of what enters the actor's tanh
 
+    actor_follows: Literal["first", "mean"] = "first"  # of the two critics
+    learn_scale: bool = False  # a learned factor on each of the actor's outputs
+    reward_clip: Annotated[Positive | None, _OPTIONAL] = None  # for learning, never for scores
+    # How often to replay each of several equal tiers of the buffer, from the lowest rewards up.
+    tier_weights: Annotated[tuple[Positive, ...], _LISTED, Field(min_length=1, max_length=16)] = (
+        1,
+    )
+
     noise: Amount = 0.1  # for exploration
     final_noise_share: Share = 1.0
+    calm_above: Annotated[float | None, _OPTIONAL] = None  # a mean score of the recent episodes,
+    calm_noise: Amount = 0.05  # and the most noise from then on
+    random_share: Share = 0.0  # of actions, which are wholly random
     warm_up: Annotated[int, Field(ge=1)] = 1000  # steps of random actions
     buffer: Annotated[int, Field(ge=1, le=10**8)] = 1_000_000
     envs: Count = 1
     updates: Count = 1  # after each step of all the environments
 
-    evaluations: Count = 10
+    evaluations: Count = 10  # spread evenly over the run
     eval_episodes: Annotated[int, Field(ge=1, le=10_000)] = 10
+    early_steps: Annotated[int, Field(ge=0)] = 0  # warn if most episodes end within this many
 
     def changed(self, changes: Mapping[str, Any]) -> Self:
         fields = self.model_dump()
@@ -58,6 +67,17 @@ class Recipe(Strict):
             return self.model_validate(fields | changes)
         except ValidationError as error:
             raise HotlapError(first_problem(error)) from error
+
+
+class BoxRecipe(Recipe):
+    """For any environment but Hotlap's."""
+
+    action_repeat: Annotated[int, Field(ge=1, le=100)] = 1  # the environment's steps in one of ours
+    workers: bool = False  # each of `envs` in a process of its own
+    # The networks see (state held within the bound - centre) x scale: one figure, or one per input.
+    state_bound: Annotated[Positive | None, _OPTIONAL] = None
+    input_centre: Annotated[tuple[float, ...], _LISTED] = (0,)
+    input_scale: Annotated[tuple[float, ...], _LISTED] = (1,)
 
 
 class RacingRecipe(Recipe):
@@ -87,53 +107,3 @@ class RacingRecipe(Recipe):
     wall_penalty: Amount = 2.0
     steering_penalty: Amount = 0.02
     contact_penalty: Amount = 0.2
-
-
-class Job(Strict):
-    """What to train, and for how long: until the first of `seconds` and `steps` runs out."""
-
-    env: str = HOTLAP_ID
-    recipe: Recipe | RacingRecipe = RacingRecipe()
-    seed: int = Field(default=0, ge=0)
-    seconds: float | None = Field(default=None, gt=0)
-    steps: int | None = Field(default=None, ge=1)
-
-    tracks: tuple[str, ...] = ()  # to train on, in place of generated ones
-    budget_ms: float = DEFAULT_BUDGET.ms
-    traffic: int = Field(default=0, ge=0, le=15)  # `rules` cars ahead of each learner
-    setting: Setting = DEFAULT_SETTING
-
-    @model_validator(mode="after")
-    def _is_coherent(self) -> Self:
-        if self.seconds is None and self.steps is None:
-            raise ValueError("a run needs a limit in seconds or in steps")
-        if is_hotlap(self.env) != isinstance(self.recipe, RacingRecipe):
-            raise ValueError(f"the racing recipe is the one for {HOTLAP_ID}, and for no other")
-        for name in ("tracks", "budget_ms", "traffic", "setting"):
-            if not is_hotlap(self.env) and getattr(self, name) != Job.model_fields[name].default:
-                raise ValueError(f"{name} is for {HOTLAP_ID}, and means nothing to {self.env}")
-        return self
-
-    @classmethod
-    def of(cls, fields: Mapping[str, Any], changes: Mapping[str, Any]) -> Self:
-        """With `changes` made to the recipe among the fields, or to the environment's default."""
-        default = RacingRecipe() if is_hotlap(fields.get("env", HOTLAP_ID)) else Recipe()
-        recipe = fields.get("recipe", default).changed(changes)
-        try:
-            return cls(**{**fields, "recipe": recipe})
-        except ValidationError as error:
-            raise HotlapError(first_problem(error)) from error
-
-    def continued(self, fields: Mapping[str, Any], changes: Mapping[str, Any]) -> Self:
-        """For a resumed run, which may get a new limit. Anything else given must be as it was."""
-        limits = {"seconds": None, "steps": None} if {"seconds", "steps"} & fields.keys() else {}
-        job = self.of({**dict(self), **limits, **fields}, changes)
-        was, now = ({**dict(one.recipe), **dict(one)} for one in (self, job))
-        for name in was:
-            if name not in ("recipe", "seconds", "steps") and was[name] != now[name]:
-                raise HotlapError(f"this run began with {name} = {was[name]}, not {now[name]}")
-        return job
-
-
-def is_hotlap(env: str) -> bool:
-    return env.removeprefix("hotlap:") == HOTLAP_ID

@@ -24,7 +24,8 @@ class Spec:
     hints: int = 0
     mirror: Mirror | None = None  # of whole observations
     setting: Setting | None = None
-    step_ticks: int = 1
+    step_ticks: int = 1  # of a car, in one step of the task
+    action_repeat: int = 1  # steps of any other environment, in one step of the task
 
     @property
     def state_size(self) -> int:

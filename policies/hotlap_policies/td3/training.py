@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 from pydantic import BaseModel
@@ -13,9 +14,11 @@ from hotlap_policies.network.model import Model
 from hotlap_policies.td3.agent import Agent
 from hotlap_policies.td3.box_task import BoxTask
 from hotlap_policies.td3.buffer import Batch, ReplayBuffer, Returns
+from hotlap_policies.td3.job import Job
 from hotlap_policies.td3.networks import Actor, new_network
 from hotlap_policies.td3.racing_task import RacingTask
-from hotlap_policies.td3.recipe import Job, RacingRecipe
+from hotlap_policies.td3.recent import Recent, Scorer
+from hotlap_policies.td3.recipe import RacingRecipe
 from hotlap_policies.td3.task import Evaluation, Task
 
 FULL_RATE_SHARE = 0.3  # of the run passes before the learning rate starts to fall
@@ -38,6 +41,8 @@ class Tally(BaseModel):
     seconds: float = 0.0  # of training and evaluating
     dropped: int = 0  # transitions that were not finite
     critic_loss: float = 0.0  # a running mean
+    recent: Recent = Recent()
+    calm: bool = False  # the recent episodes have once been good enough to explore less
     points: list[Point] = []
     baseline: Evaluation | None = None  # of the model that it started from
 
@@ -49,7 +54,7 @@ class Tally(BaseModel):
 def make_task(job: Job) -> Task:
     if isinstance(job.recipe, RacingRecipe):
         return RacingTask(job, job.recipe)
-    return BoxTask(job.env, job.recipe.envs, job.recipe.eval_episodes)
+    return BoxTask(job.env, job.recipe)
 
 
 class Trainer:
@@ -60,7 +65,8 @@ class Trainer:
         recipe, spec = job.recipe, task.spec
         self.rng = np.random.default_rng(job.seed)
         observed = spec.state_size + spec.hints
-        actor = new_network((spec.state_size, *recipe.actor, spec.action_size), self.rng)
+        scales = spec.action_size if recipe.learn_scale else 0
+        actor = new_network((spec.state_size, *recipe.actor, spec.action_size), self.rng, scales)
         sizes = (observed + spec.action_size, *recipe.critic, 1)
         critics = [new_network(sizes, self.rng) for _ in range(2)]
         self.agent = Agent(Actor(actor, spec.state_mirror), critics, recipe)
@@ -72,6 +78,7 @@ class Trainer:
     def restart_episodes(self) -> None:
         self.task.reset(self.rng)
         self._returns = Returns(self.job.recipe.n_step, self.job.recipe.discount)
+        self._scorer = Scorer(self.job.recipe.envs)
 
     @property
     def progress(self) -> float:
@@ -95,7 +102,11 @@ class Trainer:
     def collect(self, outputs: Floats) -> None:
         """Takes a step in every environment, and remembers it."""
         before = self.task.observations
-        batch = self._returns.push(before, outputs, *self.task.step(outputs, self.rng))
+        outcome = self.task.step(outputs, self.rng)
+        self._scorer.note(outcome, self.tally.recent)
+        if most := self.job.recipe.reward_clip:
+            outcome = outcome._replace(rewards=outcome.rewards.clip(-most, most))
+        batch = self._returns.push(before, outputs, *outcome)
         self.tally.steps += len(outputs)
         if batch is None:
             return
@@ -106,7 +117,7 @@ class Trainer:
             self.buffer.add(Batch(states, actions, batch.rewards, batch.discounts, next_states))
 
     def learn(self, *, train_actor: bool = True) -> None:
-        batch = self.buffer.sample(self.rng, self.job.recipe.batch)
+        batch = self.buffer.sample(self.rng, self.job.recipe.batch, self.job.recipe.tier_weights)
         with np.errstate(over="ignore", invalid="ignore"):
             loss = self.agent.update(batch, self.rng, train_actor=train_actor)
         if not math.isfinite(loss):
@@ -136,9 +147,12 @@ class Trainer:
         return Model(
             self.agent.actor.with_tanh(),
             spec.inputs,
-            spec.actions,
+            replace(
+                spec.actions, span=np.asarray(spec.actions.span * self.agent.actor.scale, "f4")
+            ),
             spec.setting,
             spec.state_mirror,
+            action_repeat=spec.action_repeat,
             note=f"TD3 on {job.env}, seed {job.seed}: {self.tally.steps} steps, "
             f"{self.agent.updates} updates, {job.recipe.model_dump_json()}",
         )
@@ -147,12 +161,9 @@ class Trainer:
         recipe, progress = self.job.recipe, self.progress
         # A run that was resumed without its buffer fills one again, but not by acting at random.
         warming = self.buffer.added < recipe.warm_up * (2 if self.task.spec.mirror else 1)
-        if warming and not self.agent.updates:
-            shape = recipe.envs, self.task.spec.action_size
-            self.collect(self.rng.uniform(-1, 1, shape).astype(np.float32))
-        else:
-            noise = recipe.noise * _fading(recipe.final_noise_share, progress)
-            self.collect(self.agent.explore(self.task.observations, noise, self.rng))
+        self.collect(
+            self._explore(1 if warming and not self.agent.updates else recipe.random_share)
+        )
         if warming:
             return
         late = max(progress - FULL_RATE_SHARE, 0) / (1 - FULL_RATE_SHARE)
@@ -160,6 +171,19 @@ class Trainer:
             optimiser.learning_rate = recipe.learning_rate * _fading(recipe.final_rate_share, late)
         for _ in range(recipe.updates):
             self.learn()
+
+    def _explore(self, random_share: float) -> Floats:
+        recipe, tally = self.job.recipe, self.tally
+        noise = recipe.noise * _fading(recipe.final_noise_share, self.progress)
+        if recipe.calm_above is not None:
+            tally.calm = tally.calm or tally.recent.average_above(recipe.calm_above)
+        if tally.calm:
+            noise = min(noise, recipe.calm_noise)
+        outputs = self.agent.explore(self.task.observations, noise, self.rng)
+        if random_share:
+            rows = self.rng.random(len(outputs)) < random_share
+            outputs[rows] = self.rng.uniform(-1, 1, outputs[rows].shape)
+        return outputs
 
 
 def _fading(final_share: float, progress: float) -> float:

@@ -9,7 +9,7 @@ from hotlap.tracks.options import TrackOptions
 from hotlap_policies.drivers import load_driver
 from hotlap_policies.evaluation import Trial, evaluate
 from hotlap_policies.td3.atlas import HINT_SIGNS, Atlas
-from hotlap_policies.td3.recipe import Job
+from hotlap_policies.td3.job import Job
 from hotlap_policies.td3.reference import racing_line, reference_lap_s, segment_times
 from hotlap_policies.td3.training import Trainer, make_task
 from support.courses import ring

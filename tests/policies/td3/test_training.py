@@ -5,8 +5,8 @@ from hotlap.errors import HotlapError
 from hotlap_policies.network.model import load_model
 from hotlap_policies.td3.checkpoint import Checkpoint
 from hotlap_policies.td3.imitation import start_from
+from hotlap_policies.td3.job import Job
 from hotlap_policies.td3.networks import value
-from hotlap_policies.td3.recipe import Job
 from hotlap_policies.td3.training import Trainer, make_task
 
 SMALL = {"actor": "32", "critic": "32,32", "batch": 64, "warm_up": 200, "learning_rate": 3e-3}

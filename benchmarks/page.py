@@ -1,7 +1,5 @@
 """The page in headless Chromium: frames a second with eight cars, and how soon a key shows.
 
-    python benchmarks/page_frames.py TRACK
-
 Everything runs on this machine: the server, a policy service and a browser that draws without a
 GPU. It is measured on loopback, and again with 80 ms of added round trip.
 
@@ -13,23 +11,19 @@ steer  The canvas's pixels round the car change. The page draws steering ahead o
 move   The drawn car leaves its place once the brake is let go. That place is the server's alone.
 """
 
-import argparse
 import contextlib
 import json
 import random
-import sys
-import tempfile
 import time
-from pathlib import Path
 
 import httpx
 import numpy as np
-from delay_proxy import delay_proxy
-
-sys.path.append(str(Path(__file__).parents[1] / "tests"))
-
 from support.browser import CHROMIUM, Tab, chromium
 from support.processes import running
+
+from benchmarks.delay_proxy import delayed
+from benchmarks.inputs import Inputs
+from hotlap.errors import HotlapError
 
 CARS = 8
 WINDOW = {"width": 1280, "height": 720}
@@ -137,27 +131,15 @@ def measure(tab: Tab, url: str) -> dict[str, object]:
     return figures
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("track", help="a track file or a shipped name")
-    track = parser.parse_args().track
+def run(inputs: Inputs) -> None:
     if CHROMIUM is None:
-        sys.exit("this needs Chromium or Chrome on PATH")
-
+        raise HotlapError("this needs Chromium or Chrome on PATH")
     report = {}
-    with tempfile.TemporaryDirectory() as folder, chromium() as browser:
-        config = Path(folder) / "hotlap.toml"
-        config.write_text("always_on = false")
-        arguments = ("serve", "rules", "--config", config, "--track", track, "--port", 0)
-        with running(*arguments, env={"HOTLAP_DATA": folder}) as server:
-            port = int(server.url.rpartition(":")[2])
-            for added_ms in ROUND_TRIPS_MS:
-                print(f"measuring with {added_ms} ms added", file=sys.stderr)
-                route = delay_proxy(port, added_ms) if added_ms else contextlib.nullcontext(port)
-                with route as way_in, contextlib.closing(Tab(browser, viewport=WINDOW)) as tab:
-                    report[f"added_{added_ms}_ms"] = measure(tab, f"http://127.0.0.1:{way_in}")
-    print(json.dumps(report, indent=2))
-
-
-if __name__ == "__main__":
-    main()
+    with chromium() as browser, running(*inputs.serve("rules"), "--track", inputs.longest) as server:
+        for added_ms in ROUND_TRIPS_MS:
+            with (
+                delayed(server.url, added_ms) as url,
+                contextlib.closing(Tab(browser, viewport=WINDOW)) as tab,
+            ):
+                report[f"added_{added_ms}_ms"] = measure(tab, url)
+    print("The page:", json.dumps(report, indent=2))

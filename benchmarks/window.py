@@ -1,7 +1,5 @@
 """The pygame window's frame rate and response with 8 cars, near its server and 80 ms from it.
 
-    python benchmarks/window_frames.py TRACK
-
 It needs no screen. Set SDL_VIDEODRIVER (x11, wayland, cocoa, windows) to draw on a real one.
 
 Response: another thread presses a steering key at a random moment while the car runs straight.
@@ -14,31 +12,20 @@ Driving: the scripted `keyboard` driver, which reacts in 150 to 250 ms as people
 the keys from what the window knows. All of it is drawn from behind, with telemetry on.
 """
 
-import argparse
 import asyncio
 import contextlib
 import json
-import multiprocessing
 import os
 import random
-import re
-import subprocess
-import sys
-import tempfile
 import threading
-import urllib.parse
-from collections.abc import Iterator
-from multiprocessing.connection import Connection
 from time import perf_counter, thread_time
-
-os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
-os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
-os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 import numpy as np
 import pygame
-from delay_proxy import delay_proxy
+from support.processes import running
 
+from benchmarks.delay_proxy import delayed
+from benchmarks.inputs import Inputs
 from hotlap.setting import SPEED, STEERING, TICK_RATE, TICK_S
 from hotlap.wire.address import Address
 from hotlap.wire.api import MatchRequest, OpponentChoice
@@ -51,6 +38,7 @@ OPPONENTS = 7
 ADDED_MS = (0, 80)
 TURNED = 1e-5  # radians; the first tick of steering turns a car 100 times as far
 SETTLE_S = 0.12
+PRESS_S, DRIVE_S = 8, 30
 
 
 class Run:
@@ -132,7 +120,7 @@ class Run:
         }
 
 
-def measure(server: Address, press_s: float, drive_s: float) -> dict[str, object]:
+def measure(server: Address) -> dict[str, object]:
     wish = MatchRequest(
         track="", laps=50, driver="keys", opponents=[OpponentChoice(name="rules")] * OPPONENTS
     )
@@ -143,10 +131,10 @@ def measure(server: Address, press_s: float, drive_s: float) -> dict[str, object
         while not (window.state and window.state.frame.tick):
             Run(window).frame()
         run, rng, presses = Run(window), random.Random(0), []
-        while run.state.frame.tick < press_s * TICK_RATE and (press := run.press(rng)):
+        while run.state.frame.tick < PRESS_S * TICK_RATE and (press := run.press(rng)):
             presses.append(press)
         run.hold()
-        driving = run.drive(drive_s)
+        driving = run.drive(DRIVE_S)
 
     gaps_ms = np.diff(run.finished_at) * 1000
     report: dict[str, object] = {
@@ -168,69 +156,11 @@ def spread(values: np.ndarray) -> dict[str, float]:
     return dict(zip(("p50", "p99", "max"), figures, strict=True))
 
 
-@contextlib.contextmanager
-def serving(track: str) -> Iterator[int]:
-    """Yields the port of a server that has the one track."""
-    command = [sys.executable, "-P", "-m", "hotlap_cli", "serve", "rules", "--port=0"]
-    with (
-        tempfile.TemporaryDirectory() as data,
-        subprocess.Popen(
-            [*command, "--track", track],
-            stderr=subprocess.PIPE,
-            text=True,
-            env=os.environ | {"HOTLAP_DATA": data},
-        ) as server,
-    ):
-        try:
-            assert server.stderr is not None
-            line = server.stderr.readline()
-            if not (url := re.search(r"http://\S+", line)):
-                raise SystemExit(line)
-            yield urllib.parse.urlsplit(url[0]).port or 80
-        finally:
-            server.terminate()
-
-
-@contextlib.contextmanager
-def far_away(port: int, added_ms: float) -> Iterator[int]:
-    """The proxy gets a process of its own, or it would wait for the window's GIL."""
-    if not added_ms:
-        yield port
-        return
-    ours, theirs = multiprocessing.Pipe()
-    spawn = multiprocessing.get_context("spawn")
-    proxy = spawn.Process(target=_relay, args=(port, added_ms, theirs), daemon=True)
-    proxy.start()
-    theirs.close()
-    try:
-        yield ours.recv()
-    finally:
-        ours.close()
-        proxy.join()
-
-
-def _relay(port: int, added_ms: float, pipe: Connection) -> None:
-    with delay_proxy(port, added_ms) as near, contextlib.suppress(EOFError):
-        pipe.send(near)
-        pipe.recv()
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("track", help="a file or a shipped name; it should start on a straight")
-    parser.add_argument("--press-seconds", type=float, default=8)
-    parser.add_argument("--drive-seconds", type=float, default=11)
-    arguments, report = parser.parse_args(), {}
-    with serving(arguments.track) as port:
+def run(inputs: Inputs) -> None:
+    os.environ.setdefault("SDL_VIDEODRIVER", "dummy")
+    report = {}
+    with running(*inputs.serve("rules"), "--track", inputs.longest) as server:
         for added_ms in ADDED_MS:
-            with far_away(port, added_ms) as near:
-                report[f"added_{added_ms}_ms"] = measure(
-                    Address(f"http://127.0.0.1:{near}"),
-                    arguments.press_seconds,
-                    arguments.drive_seconds,
-                )
-    print(json.dumps(report, indent=2))
-
-
-if __name__ == "__main__":
-    main()
+            with delayed(server.url, added_ms) as url:
+                report[f"added_{added_ms}_ms"] = measure(Address(url))
+    print("The window:", json.dumps(report, indent=2))

@@ -1,0 +1,44 @@
+"""Recipes for well-known environments. docs/td3-elsewhere.md has what each one reaches."""
+
+from typing import NamedTuple
+
+from hotlap_policies.td3.recipe import BoxRecipe, Recipe
+
+
+class Preset(NamedTuple):
+    recipe: Recipe
+    steps: int | None = None  # the length of a run, unless another is asked for
+
+
+# Brings each input to about -2 to 2: the hull's angle, spin and two speeds, then each leg's hip
+# angle and speed, knee angle and speed and foot contact, then ten lidar rays.
+_LEG_CENTRE, _LEG_SCALE = (0.2, 0, 0.1, 0, 0.3), (1.5, 1.2, 1.8, 1.2, 2)
+_LIDAR_CENTRE = (0.35, 0.35, 0.37, 0.39, 0.42, 0.47, 0.55, 0.67, 0.88, 0.97)
+_LIDAR_SCALE = (10, 10, 10, 10, 9, 8, 7, 6, 6, 6)
+
+_WALKER = BoxRecipe(
+    learning_rate=5e-4,
+    final_rate_share=0.1,
+    n_step=3,
+    tau=0.01,
+    saturation_penalty=1e-3,
+    actor_follows="mean",
+    reward_clip=5,
+    noise=0.3,
+    final_noise_share=0.33,
+    random_share=0.001,
+    warm_up=10_000,
+    envs=8,
+    eval_episodes=20,
+    early_steps=40,
+    action_repeat=3,
+    state_bound=100,
+    input_centre=(0, 0, 0.3, 0, *_LEG_CENTRE * 2, *_LIDAR_CENTRE),
+    input_scale=(4, 25, 4, 10, *_LEG_SCALE * 2, *_LIDAR_SCALE),
+)
+
+PRESETS = {
+    "Pendulum-v1": Preset(BoxRecipe(discount=0.98, n_step=3, tau=0.02, noise=0.2), 20_000),
+    "BipedalWalker-v3": Preset(_WALKER, 500_000),
+    "BipedalWalkerHardcore-v3": Preset(_WALKER.changed({"evaluations": 80}), 4_000_000),
+}

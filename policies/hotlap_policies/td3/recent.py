@@ -1,0 +1,39 @@
+"""The latest training episodes: good enough to explore less, or ending suspiciously early?"""
+
+import numpy as np
+from pydantic import BaseModel
+
+from hotlap_policies.td3.task import Outcome
+
+REMEMBERED = 100
+MOSTLY = 80
+AVERAGED = 30
+
+
+class Recent(BaseModel):
+    scores: list[float] = []
+    lengths: list[int] = []
+
+    def add(self, scores: list[float], lengths: list[int]) -> None:
+        self.scores = (self.scores + scores)[-REMEMBERED:]
+        self.lengths = (self.lengths + lengths)[-REMEMBERED:]
+
+    def average_above(self, score: float) -> bool:
+        return len(self.scores) >= AVERAGED and sum(self.scores[-AVERAGED:]) > score * AVERAGED
+
+    def mostly_end_within(self, steps: int) -> bool:
+        return sum(length <= steps for length in self.lengths) >= MOSTLY
+
+
+class Scorer:
+    """Adds up the episodes in progress."""
+
+    def __init__(self, count: int) -> None:
+        self._scores, self._lengths = np.zeros(count), np.zeros(count, np.int64)
+
+    def note(self, outcome: Outcome, recent: Recent) -> None:
+        self._scores += outcome.rewards
+        self._lengths += 1
+        if (ended := outcome.ended).any():
+            recent.add(np.nan_to_num(self._scores[ended]).tolist(), self._lengths[ended].tolist())
+            self._scores[ended] = self._lengths[ended] = 0
