@@ -3,13 +3,17 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: race test lint clean
+.PHONY: race test bench lint clean
 
 race: $(VENV)/.installed  ## the server and three policy services, live in the browser
 	$(BIN)/hotlap serve --open $(ARGS)
 
 test: $(VENV)/.installed-dev
-	$(BIN)/python -m pytest $(ARGS)
+	$(BIN)/python -m pytest --numprocesses 3 --dist loadfile $(ARGS)
+
+bench: $(VENV)/.installed-dev
+	$(INSTALL) '.[bench]'
+	$(BIN)/python -m benchmarks $(ARGS)
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

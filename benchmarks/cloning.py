@@ -8,13 +8,12 @@ sets the lap time to beat.
 from pathlib import Path
 from time import perf_counter
 
-from support.processes import hotlap_json
-
 from benchmarks.inputs import Inputs
 from hotlap.tracks.catalog import load_track
 from hotlap_cli.output import figure, print_table
 from hotlap_policies.cloning.recording import record
 from hotlap_policies.drivers import load_driver
+from support.processes import hotlap_json
 
 SEEDS = range(1, 6)
 DEMO_TRACKS = ("meadow", "chicane", "hairpins")

@@ -7,11 +7,11 @@ from dataclasses import replace
 from time import perf_counter
 
 import numpy as np
-from support.processes import running
 
 from benchmarks.inputs import Inputs
 from hotlap_policies.drivers import PRETRAINED, SHIPPED_MODELS
 from hotlap_policies.network.model import load_model
+from support.processes import running
 
 MODELS, SEEDS = 40, 3
 MOST_SHAKE = 0.1  # the spread of the factor on each weight
@@ -26,7 +26,9 @@ def run(inputs: Inputs) -> None:
         replace(model, network=network).save(entries / f"student-{number:02}.npz")
 
     began = perf_counter()
-    with running("league", entries, "--seeds", SEEDS, "--out", out, *inputs.track_options) as league:
+    with running(
+        "league", entries, "--seeds", SEEDS, "--out", out, *inputs.track_options
+    ) as league:
         assert league.process.wait() == 0, league.stderr
     seconds = perf_counter() - began
     print(f"League of {MODELS} models, {len(inputs.specs)} tracks, {SEEDS} seeds: {seconds:.0f} s")

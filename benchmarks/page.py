@@ -18,12 +18,12 @@ import time
 
 import httpx
 import numpy as np
-from support.browser import CHROMIUM, Tab, chromium
-from support.processes import running
 
 from benchmarks.delay_proxy import delayed
 from benchmarks.inputs import Inputs
 from hotlap.errors import HotlapError
+from support.browser import CHROMIUM, Tab, chromium
+from support.processes import running
 
 CARS = 8
 WINDOW = {"width": 1280, "height": 720}
@@ -135,7 +135,10 @@ def run(inputs: Inputs) -> None:
     if CHROMIUM is None:
         raise HotlapError("this needs Chromium or Chrome on PATH")
     report = {}
-    with chromium() as browser, running(*inputs.serve("rules"), "--track", inputs.longest) as server:
+    with (
+        chromium() as browser,
+        running(*inputs.serve("rules"), "--track", inputs.longest) as server,
+    ):
         for added_ms in ROUND_TRIPS_MS:
             with (
                 delayed(server.url, added_ms) as url,

@@ -86,9 +86,16 @@ def _cast(poses: np.ndarray, rays: np.ndarray, segments: np.ndarray, reach: floa
         for ray, (forward, right) in enumerate(rays.T):
             dx, dy, nearest = forward * hx + right * hy, forward * hy - right * hx, reach
             for i in range(segments.shape[1]):
-                px, py, ex, ey = segments[0, i] - x, segments[1, i] - y, segments[2, i], segments[3, i]
+                px, py, ex, ey = (
+                    segments[0, i] - x,
+                    segments[1, i] - y,
+                    segments[2, i],
+                    segments[3, i],
+                )
                 inverse = 1 / (dx * ey - dy * ex)
                 along, share = (px * ey - py * ex) * inverse, (px * dy - py * dx) * inverse
-                nearest = min(nearest, along if (along > 0) & (share >= 0) & (share <= 1) else reach)
+                nearest = min(
+                    nearest, along if (along > 0) & (share >= 0) & (share <= 1) else reach
+                )
             distances[car, ray] = nearest
     return distances

@@ -13,13 +13,13 @@ import httpx
 import numpy as np
 import psutil
 from prometheus_client.parser import text_string_to_metric_families
-from support.processes import running
 
 from benchmarks.inputs import Inputs
 from hotlap.setting import TICK_S
 from hotlap.wire.channel import dial
 from hotlap.wire.stream import ACK_EVERY, Ack, encode
 from hotlap_cli.output import print_table
+from support.processes import running
 
 RACES = (8, 16, 32)
 CARS, VIEWERS = 8, 50

@@ -13,7 +13,6 @@ import urllib.parse
 from time import perf_counter, sleep
 
 import numpy as np
-from support.processes import hotlap_json, running
 from websockets.sync.client import connect
 
 from benchmarks.inputs import Inputs
@@ -22,6 +21,7 @@ from hotlap.setting import DEFAULT_SETTING, TICK_RATE, TICK_S
 from hotlap.wire.policy_messages import Request
 from hotlap_cli.output import print_table
 from hotlap_policies.loadtest.load import driven_states
+from support.processes import hotlap_json, running
 
 REQUESTS = 900
 SECONDS = 5
@@ -49,8 +49,8 @@ async def posts_hold(url: str, cars: int) -> bool:
     """Over bare kept-alive sockets, since an HTTP library would itself be the bottleneck."""
     address, late = urllib.parse.urlsplit(url), 0
     body = json.dumps({"state": driven_states(DEFAULT_SETTING)[300].tolist()})
-    head = f"POST /act HTTP/1.1\r\nHost: x\r\nContent-Type: application/json\r\nContent-Length: {len(body)}"
-    request = f"{head}\r\n\r\n{body}".encode()
+    head = "POST /act HTTP/1.1\r\nHost: x\r\nContent-Type: application/json\r\n"
+    request = f"{head}Content-Length: {len(body)}\r\n\r\n{body}".encode()
     lines = [await asyncio.open_connection(address.hostname, address.port) for _ in range(cars)]
 
     async def ask(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> float:
@@ -72,7 +72,9 @@ async def posts_hold(url: str, cars: int) -> bool:
 
 def most_posting_cars(url: str) -> int:
     def holds(cars: int) -> bool:
-        return any(asyncio.run(posts_hold(url, cars)) for _ in range(2))  # as --find-max tries twice
+        return any(
+            asyncio.run(posts_hold(url, cars)) for _ in range(2)
+        )  # as --find-max tries twice
 
     good, bad = 0, 128
     while bad - good > max(1, good / 10):

@@ -1,4 +1,4 @@
-"""The shipped drivers on the circuits, under two budgets, and how straight they drive a straight."""
+"""The shipped drivers on the circuits, under two budgets, and how they drive a straight."""
 
 import numpy as np
 
@@ -39,7 +39,10 @@ def run(inputs: Inputs) -> None:
         [
             track.name,
             f"{inputs.references_s[row]:.2f}",
-            *(f"{np.isfinite(x.ratios[row]).mean():.0%} {x.medians[row]:.3f}" for x in laps.values()),
+            *(
+                f"{np.isfinite(x.ratios[row]).mean():.0%} {x.medians[row]:.3f}"
+                for x in laps.values()
+            ),
         ]
         for row, track in enumerate(inputs.tracks)
     ]

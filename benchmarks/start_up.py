@@ -3,12 +3,12 @@
 from statistics import median
 from time import perf_counter
 
-from support.processes import run_hotlap, running, wait_for
 from websockets.sync.client import connect
 
 from benchmarks.inputs import Inputs
 from hotlap.wire.address import Address
 from hotlap.wire.stream import Frame, decode_server
+from support.processes import run_hotlap, running, wait_for
 
 TRIES = 5
 
@@ -25,4 +25,6 @@ def until_cars_move(track: str) -> float:
 def run(inputs: Inputs) -> None:
     run_hotlap("race", "--headless", "--time-limit", 0.1).check_returncode()
     seconds = [until_cars_move(inputs.longest) for _ in range(TRIES)]
-    print(f"Start-up of rules, mlp and td3: median {median(seconds):.1f} s, most {max(seconds):.1f}")
+    print(
+        f"Start-up of rules, mlp and td3: median {median(seconds):.1f} s, most {max(seconds):.1f}"
+    )

@@ -3,12 +3,12 @@
 from time import perf_counter
 
 import numpy as np
-from support.processes import hotlap_json
 
 from benchmarks.inputs import Inputs
 from benchmarks.laps import laps_of
 from hotlap_cli.output import print_table
 from hotlap_policies.drivers import load_driver
+from support.processes import hotlap_json
 
 SEEDS = range(1, 6)
 SECONDS = 60

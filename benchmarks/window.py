@@ -22,7 +22,6 @@ from time import perf_counter, thread_time
 
 import numpy as np
 import pygame
-from support.processes import running
 
 from benchmarks.delay_proxy import delayed
 from benchmarks.inputs import Inputs
@@ -33,6 +32,7 @@ from hotlap_client.entrance import enter
 from hotlap_client.race_state import RaceState
 from hotlap_client.window import Window, WindowOptions
 from hotlap_policies.keyboard import Typist
+from support.processes import running
 
 OPPONENTS = 7
 ADDED_MS = (0, 80)

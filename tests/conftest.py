@@ -10,6 +10,10 @@ settings.register_profile(
     database=None,
     suppress_health_check=list(HealthCheck),
 )
+# A fuzzing run: make test ARGS="--hypothesis-profile=fuzz --timeout=0"
+settings.register_profile(
+    "fuzz", settings.get_profile("seeded"), derandomize=False, max_examples=3000
+)
 settings.load_profile("seeded")
 
 

@@ -28,9 +28,7 @@ from hotlap_policies.td3.checkpoint import Checkpoint
 from hotlap_policies.td3.imitation import start_from
 from hotlap_policies.td3.job import HOTLAP_ID, Job, is_hotlap
 from hotlap_policies.td3.journal import curve, write_log
-from hotlap_policies.td3.recent import MOSTLY, REMEMBERED
 from hotlap_policies.td3.recipe import Recipe
-from hotlap_policies.td3.task import Evaluation
 from hotlap_policies.td3.training import Trainer, make_task
 
 CHECKPOINT_EVERY_S = 10
@@ -66,7 +64,7 @@ def train(
             say(f"Resuming at step {trainer.tally.steps:,}, {trainer.progress:.0%} of the way.")
         elif teacher:
             start_from(trainer, teacher, init or "the demos")
-            say(f"It starts from: {_describe(trainer.tally.baseline)}")
+            say(f"It starts from: {trainer.tally.baseline}")
         with _stop_on_signal() as stop:
             if not resume:
                 checkpoint.buffer_path.unlink(missing_ok=True)
@@ -97,7 +95,7 @@ def conclude(trainer: Trainer, checkpoint: Checkpoint, drawing: PictureFile, as_
         result |= {"best": tally.best and tally.best.model_dump(), **tally.model_dump()}
         print(json.dumps(result, indent=2))
         return
-    print(f"{out}: {_describe(tally.best)}")
+    print(f"{out}: {tally.best}")
     if is_hotlap(trainer.job.env):
         print(f"Race it: hotlap race rules {shlex.quote(str(out))}")
 
@@ -135,11 +133,9 @@ def _loop(trainer: Trainer, checkpoint: Checkpoint, stop: threading.Event) -> No
                 checkpoint.save_buffer(trainer)
                 buffer_saved = now
             if point:
-                say(f"{place}: {_describe(point)}{', kept' * (point is tally.best)}")
-                if tally.recent.mostly_end_within(early := trainer.job.recipe.early_steps):
-                    say(
-                        f"{MOSTLY} or more of the last {REMEMBERED} episodes ended within {early} steps."
-                    )
+                say(f"{place}: {point}{', kept' * (point is tally.best)}")
+                if warning := tally.recent.warning(trainer.job.recipe.early_steps):
+                    say(warning)
             if stop.is_set():
                 break
 
@@ -149,18 +145,6 @@ def _save(trainer: Trainer, checkpoint: Checkpoint) -> None:
     if trainer.best:
         trainer.best.save(checkpoint.model)
         write_log(trainer.tally.points, checkpoint.beside(LOG_SUFFIX))
-
-
-def _describe(result: Evaluation | None) -> str:
-    if result is None:
-        return "not evaluated"
-    if result.finished is None:
-        return (
-            f"return {result.mean:.1f} +/- {result.spread:.1f} (best {result.best:.1f}), "
-            f"median length {result.median_length:g}"
-        )
-    pace = f" in {result.lap_ratio:.3f} x the reference time" if result.lap_ratio else ""
-    return f"finishes {result.finished:.0%} of held-out laps{pace}"
 
 
 @contextlib.contextmanager

@@ -14,7 +14,7 @@ from hotlap.errors import HotlapError
 from hotlap.physics.simulator import Simulator
 from hotlap.physics.starts import MAX_SEED, seeded_start
 from hotlap.policy import Crew, Driver, usable
-from hotlap.race_plan import SLOWEST_MPS, SPARE_S
+from hotlap.race_plan import SLOWEST_MPS, patience_s
 from hotlap.scoring import crossing_s
 from hotlap.setting import DEFAULT_SETTING, STEERING, TICK_RATE, Setting
 from hotlap.tracks.track import Track
@@ -141,7 +141,7 @@ class _Log:
         self.misses = np.zeros(count, np.int64)
         self._simulator, self._track_of = simulator, track_of
         self._lap_m = np.array([track.length_m for track in simulator.tracks])[track_of]
-        patient_s = SPARE_S + self._lap_m / SLOWEST_MPS
+        patient_s = np.array([patience_s(track, 1) for track in simulator.tracks])[track_of]
         self._limit_ticks = np.minimum(patient_s, time_limit_s) * TICK_RATE
         self._laps_s = np.full(count, np.nan)
         self._ticks, self._lateral, self._progress, self._steering, self._changes = np.zeros(

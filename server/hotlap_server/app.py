@@ -20,6 +20,8 @@ from hotlap_server.race_routes import race_routes
 from hotlap_server.refusal import Refusal
 from hotlap_server.result_routes import result_routes
 from hotlap_server.socket_routes import socket_routes
+from hotlap_server.visitors import Visitors
+from hotlap_server.workshop import Workshop
 
 
 class _Page(StaticFiles):
@@ -62,11 +64,12 @@ def create_app(
             raise HotlapError("no such stored race")
         return lobby.results.replay(race)
 
+    shared = Visitors(access), Workshop()
     app.include_router(health_routes(lobby.metrics.registry))
-    app.include_router(race_routes(lobby, access))
+    app.include_router(race_routes(lobby, access, *shared))
     if lobby.results is not None:
-        app.include_router(result_routes(lobby, lobby.results, access))
-    app.include_router(socket_routes(lobby, find_replay))
+        app.include_router(result_routes(lobby, lobby.results, access, *shared))
+    app.include_router(socket_routes(lobby, find_replay, *shared))
 
     @app.websocket("/{path:path}")
     async def no_such_socket(websocket: WebSocket) -> None:

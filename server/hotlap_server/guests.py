@@ -14,8 +14,6 @@ from hotlap.wire.link import greet
 from hotlap_server.lobby import Lobby
 from hotlap_server.seats import Service, new_token
 
-MAX_GUESTS = 100
-
 _NAME: TypeAdapter[str] = TypeAdapter(Name)
 
 
@@ -40,8 +38,6 @@ class Guests:
         guest = (name, key or new_token())
         if name in services and guest not in self._bells:
             raise HotlapError(f"the name '{name}' is taken; choose another")
-        if len(self._bells) >= MAX_GUESTS:
-            raise HotlapError(f"the lobby is full: it holds at most {MAX_GUESTS} guests")
         self._bells[guest] = bell
         services[name] = Service(name, functools.partial(self._ring, guest), guest=True)
         try:

@@ -7,17 +7,20 @@ import logging
 from collections.abc import Sequence
 
 from hotlap.errors import HotlapError
-from hotlap.race_plan import MAX_CARS
+from hotlap.race_plan import MAX_CARS, patience_s
 from hotlap.tracks.track import Track
 from hotlap.wire.api import MAX_LOBBY_CARS, THROTTLE_CAPS, MatchRequest, OpponentChoice
 from hotlap_server.config import ServerConfig
 from hotlap_server.match import Conditions, Match
 from hotlap_server.metrics import Metrics
+from hotlap_server.quota import Quota
 from hotlap_server.refusal import Refusal
 from hotlap_server.results import Results
 from hotlap_server.seats import Person, Seat, Service
+from hotlap_server.visitors import HOUSE, Visitor
 
-MAX_RACES = 100
+MAX_RACES, VISITORS_RACES = 100, 3
+VISITORS_LAPS, VISITORS_RACE_S = 20, 1800
 MAX_LOCKSTEP_RACES = 2  # each takes all the processor time that it can get
 KEPT_ENDED = 200
 KEEP_ENDED_S = 600.0  # for results, rematches and demos; replays are stored for longer
@@ -39,6 +42,7 @@ class Lobby:
         self.matches: dict[str, Match] = {}
         self.featured: Match | None = None
         self._running: dict[asyncio.Task[None], Match] = {}
+        self._races = Quota("races", MAX_RACES, VISITORS_RACES)
         self.metrics.races.set_function(lambda: len(self._running))
 
     def match(self, race: str) -> Match:
@@ -46,7 +50,15 @@ class Lobby:
             raise Refusal(404, "no such race; it may be over")
         return self.matches[race]
 
-    def create(self, request: MatchRequest) -> Match:
+    def create(self, request: MatchRequest, visitor: Visitor) -> Match:
+        time_limit_s = request.time_limit_s
+        if not visitor.trusted:
+            if request.lockstep:
+                raise Refusal(403, "on a network, a lockstep race needs the operator's token")
+            if request.laps > VISITORS_LAPS or (time_limit_s or 0) > VISITORS_RACE_S:
+                raise HotlapError(
+                    f"a visitor's race has at most {VISITORS_LAPS} laps and {VISITORS_RACE_S} s"
+                )
         if request.track not in self.tracks:
             raise Refusal(404, f"no such track; this server has {', '.join(self.tracks)}")
         # The person comes last, and so starts a race with contact from the back.
@@ -60,31 +72,33 @@ class Lobby:
             raise HotlapError("a pupil needs a driver to correct it")
         if len(seats) > MAX_LOBBY_CARS:
             raise HotlapError(f"a match takes at most {MAX_LOBBY_CARS} cars")
+        track = self.tracks[request.track]
+        if not visitor.trusted and patience_s(track, request.laps) > VISITORS_RACE_S:
+            time_limit_s = time_limit_s or VISITORS_RACE_S
         conditions = Conditions(
-            self.tracks[request.track],
+            track,
             self.config.setting,
             request.laps,
             request.seed,
-            request.time_limit_s,
+            time_limit_s,
             request.contact,
             request.lockstep,
         )
-        return self.open(Match(conditions, seats))
+        return self.open(Match(conditions, seats), visitor)
 
-    def open(self, match: Match) -> Match:
-        if len(self._running) >= MAX_RACES:
-            raise Refusal(503, f"the server is full: it runs at most {MAX_RACES} races at once")
+    def open(self, match: Match, visitor: Visitor = HOUSE) -> Match:
         lockstep_races = sum(other.conditions.lockstep for other in self._running.values())
         if match.conditions.lockstep and lockstep_races >= MAX_LOCKSTEP_RACES:
             raise Refusal(503, f"at most {MAX_LOCKSTEP_RACES} lockstep races run at once")
-        self._start(match)
+        self._races.take(visitor)
+        self._start(match).add_done_callback(lambda _: self._races.give_back(visitor))
         return match
 
-    def rematch(self, match: Match, car: int) -> Match:
+    def rematch(self, match: Match, car: int, visitor: Visitor) -> Match:
         """The next race of the same cars. Whoever asks first makes it, and the others follow."""
         follower = self.matches.get(match.next_race or "")
         if follower is None or follower.ended.is_set():
-            follower = self.open(Match(match.conditions, match.rematch_seats()))
+            follower = self.open(Match(match.conditions, match.rematch_seats()), visitor)
             match.next_race = follower.id
             match.audience.new_info()
         match.leave(car)
@@ -129,11 +143,12 @@ class Lobby:
             THROTTLE_CAPS[choice.pace],
         )
 
-    def _start(self, match: Match) -> None:
+    def _start(self, match: Match) -> asyncio.Task[None]:
         self.matches[match.id] = match
         task = asyncio.create_task(match.run(self.metrics, self.results))
         self._running[task] = match
         task.add_done_callback(self._ended)
+        return task
 
     def _ended(self, task: asyncio.Task[None]) -> None:
         match = self._running.pop(task)

@@ -1,9 +1,9 @@
 """The HTTP API for the lobby and for live races."""
 
-import asyncio
+from typing import Annotated
 
 import numpy as np
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Depends, Response
 
 from hotlap.demo import Demo
 from hotlap.tape import Tape
@@ -23,6 +23,8 @@ from hotlap_server.lobby import Lobby
 from hotlap_server.match import Match
 from hotlap_server.refusal import Refusal
 from hotlap_server.seats import Person, Seat
+from hotlap_server.visitors import Visitor, Visitors
+from hotlap_server.workshop import Workshop
 
 OUTLINE_POINTS = 200
 
@@ -35,12 +37,15 @@ def download(content: bytes, filename: str) -> Download:
     return Download(content, headers={"Content-Disposition": f'attachment; filename="{filename}"'})
 
 
-def race_routes(lobby: Lobby, access: Access) -> APIRouter:
-    router = APIRouter(prefix="/api")
+def race_routes(lobby: Lobby, access: Access, visitors: Visitors, workshop: Workshop) -> APIRouter:
+    admitted = Depends(visitors.admit)
+    router = APIRouter(prefix="/api", dependencies=[admitted])
     tracks = [_track_info(track) for track in lobby.tracks.values()]
 
     @router.get("/lobby")
-    async def get_lobby() -> LobbyInfo:
+    async def get_lobby(visitor: Annotated[Visitor, admitted], response: Response) -> LobbyInfo:
+        """On a network, this also gives the caller a visitor's pass, as a cookie."""
+        visitors.give_pass(visitor, response)
         return LobbyInfo(
             version=VERSION,
             budget_ms=lobby.config.budget_ms,
@@ -55,9 +60,10 @@ def race_routes(lobby: Lobby, access: Access) -> APIRouter:
         return tracks
 
     @router.post("/races", status_code=201)
-    async def create_race(request: MatchRequest) -> Ticket:
+    async def create_race(request: MatchRequest, visitor: Annotated[Visitor, admitted]) -> Ticket:
         """A race without a person starts at once. One with people waits until all are ready."""
-        match = lobby.create(request)
+        visitors.charge(visitor)
+        match = lobby.create(request, visitor)
         return Ticket(race=match.id, token=match.token)
 
     @router.get("/races/{race}")
@@ -72,26 +78,34 @@ def race_routes(lobby: Lobby, access: Access) -> APIRouter:
         match.stop()
 
     @router.post("/races/{race}/seats", status_code=201)
-    async def take_seat(race: str, request: SeatRequest) -> Ticket:
+    async def take_seat(
+        race: str, request: SeatRequest, visitor: Annotated[Visitor, admitted]
+    ) -> Ticket:
+        visitors.charge(visitor)
         person = Person()
         lobby.match(race).join(Seat(request.driver, person=person))
         return Ticket(race=race, token=person.token)
 
     @router.post("/races/{race}/rematch")
-    async def rematch(race: str, token: Token) -> Ticket:
+    async def rematch(race: str, token: Token, visitor: Annotated[Visitor, admitted]) -> Ticket:
         """Leaves this race for the next with the same cars. The token holds the same seat there."""
         match = lobby.match(race)
-        return Ticket(race=lobby.rematch(match, _seat_of(match, token)[0]).id, token=token)
+        visitors.charge(visitor)
+        return Ticket(race=lobby.rematch(match, _seat_of(match, token)[0], visitor).id, token=token)
 
     @router.get("/races/{race}/demo", response_class=Download)
-    async def get_demo(race: str, token: Token) -> Download:
+    async def get_demo(race: str, token: Token, visitor: Annotated[Visitor, admitted]) -> Download:
         """What the token's holder has recorded so far."""
         match = lobby.match(race)
         car, person = _seat_of(match, token)
         tape, spans = Tape.of(match.live.race), list(person.recorder.spans)
         name = tape.label.entries[car].name
-        demo = await asyncio.to_thread(Demo.cut, tape, car, spans, "human", name)
-        return download(await asyncio.to_thread(demo.pack), f"{demo.stem}-{match.id}.npz")
+
+        def cut() -> Download:
+            demo = Demo.cut(tape, car, spans, "human", name)
+            return download(demo.pack(), f"{demo.stem}-{match.id}.npz")
+
+        return await workshop.run(visitor, cut)
 
     return router
 

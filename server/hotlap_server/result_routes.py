@@ -1,9 +1,9 @@
-"""The HTTP API for stored results. Its handlers are plain functions, so they run off the loop."""
+"""The HTTP API for stored results. All that reads them runs off the event loop."""
 
 import math
 from typing import Annotated
 
-from fastapi import APIRouter, Path, Query
+from fastapi import APIRouter, Depends, Path, Query
 
 from hotlap.wire.api import Board, Ghost, StoredRace, Tally
 from hotlap_server import playback
@@ -12,12 +12,17 @@ from hotlap_server.lobby import Lobby
 from hotlap_server.race_routes import Download, download
 from hotlap_server.refusal import Refusal
 from hotlap_server.results import Results
+from hotlap_server.visitors import Visitor, Visitors
+from hotlap_server.workshop import Workshop
 
 RaceId = Annotated[str, Path(pattern="^[0-9a-f]{1,32}$")]
 
 
-def result_routes(lobby: Lobby, results: Results, access: Access) -> APIRouter:
-    router = APIRouter(prefix="/api")
+def result_routes(
+    lobby: Lobby, results: Results, access: Access, visitors: Visitors, workshop: Workshop
+) -> APIRouter:
+    admitted = Depends(visitors.admit)
+    router = APIRouter(prefix="/api", dependencies=[admitted])
 
     @router.get("/results")
     def get_history(
@@ -41,8 +46,10 @@ def result_routes(lobby: Lobby, results: Results, access: Access) -> APIRouter:
         return download(results.packed_replay(race), f"replay-{race}.npz")
 
     @router.get("/results/{race}/ghost")
-    def get_ghost(race: RaceId, car: int, lap: int) -> Ghost:
-        return playback.ghost(results.replay(race), car, lap)
+    async def get_ghost(
+        race: RaceId, car: int, lap: int, visitor: Annotated[Visitor, admitted]
+    ) -> Ghost:
+        return await workshop.run(visitor, lambda: playback.ghost(results.replay(race), car, lap))
 
     @router.delete("/results/{race}", status_code=204)
     def delete_result(race: RaceId, token: Token) -> None:

@@ -1,8 +1,6 @@
 """The server's WebSocket endpoints."""
 
-import asyncio
-import contextlib
-from collections.abc import AsyncIterator, Callable
+from collections.abc import Awaitable, Callable
 
 from fastapi import APIRouter, WebSocket
 
@@ -15,61 +13,69 @@ from hotlap_server.guests import Guests
 from hotlap_server.lobby import Lobby
 from hotlap_server.match_viewer import MatchViewer
 from hotlap_server.playback import Playback
+from hotlap_server.quota import Quota
 from hotlap_server.replay_viewer import ReplayViewer
+from hotlap_server.visitors import Visitor, Visitors
+from hotlap_server.workshop import Workshop
 
-MAX_CONNECTIONS = {"race": 400, "replay": 50, "guest": 400}
+# In all, and for one visitor. A guest's calls need no limit: it is the server that asks for them.
+SOCKETS = {"race": (400, 8), "replay": (60, 3), "guest": (100, 4)}
 
 
-def socket_routes(lobby: Lobby, find_replay: Callable[[str], Replay]) -> APIRouter:
+def socket_routes(
+    lobby: Lobby, find_replay: Callable[[str], Replay], visitors: Visitors, workshop: Workshop
+) -> APIRouter:
     router, guests = APIRouter(prefix="/ws"), Guests(lobby)
-    connections = dict.fromkeys(MAX_CONNECTIONS, 0)
-    simulating = asyncio.Lock()  # one replay at a time leaves the races their share of the GIL
+    quotas = {kind: Quota(f"{kind} sockets", *limits) for kind, limits in SOCKETS.items()}
 
-    @contextlib.asynccontextmanager
-    async def accepted(websocket: WebSocket, kind: str) -> AsyncIterator[Accepted]:
+    async def attend(
+        websocket: WebSocket, kind: str, serve: Callable[[Accepted], Awaitable[None]]
+    ) -> None:
         """A refusal raised within becomes the reason with which the connection is closed."""
         await websocket.accept()
         channel, reason = Accepted(websocket), ""
-        connections[kind] += 1
         try:
             with lobby.metrics.clients.labels(kind).track_inprogress():
-                yield channel
+                await serve(channel)
         except ChannelClosed:
             pass
         except HotlapError as error:
             reason = str(error)
         finally:
-            connections[kind] -= 1
             await channel.close(reason)
 
-    def require_room(kind: str) -> None:
-        if connections[kind] > MAX_CONNECTIONS[kind]:
-            raise HotlapError(f"the server is full: at most {MAX_CONNECTIONS[kind]} {kind} sockets")
+    async def admit(
+        websocket: WebSocket, kind: str, serve: Callable[[Accepted, Visitor], Awaitable[None]]
+    ) -> None:
+        async def within_quota(channel: Accepted) -> None:
+            visitor = await visitors.admit(websocket)
+            with quotas[kind].held(visitor):
+                await serve(channel, visitor)
+
+        await attend(websocket, kind, within_quota)
 
     @router.websocket("/races/{race}")
     async def watch_race(websocket: WebSocket, race: str, format: Format = "msgpack") -> None:
-        async with accepted(websocket, "race") as channel:
-            require_room("race")
+        async def serve(channel: Accepted, visitor: Visitor) -> None:
             await MatchViewer(channel, format, lobby.match(race)).serve()
+
+        await admit(websocket, "race", serve)
 
     @router.websocket("/replays/{race}")
     async def watch_replay(websocket: WebSocket, race: str, format: Format = "msgpack") -> None:
-        async with accepted(websocket, "replay") as channel:
-            require_room("replay")
-            async with simulating:
-                playback = await asyncio.to_thread(lambda: Playback(find_replay(race)))
+        async def serve(channel: Accepted, visitor: Visitor) -> None:
+            playback = await workshop.run(visitor, lambda: Playback(find_replay(race)))
             await ReplayViewer(channel, format, race, playback).serve()
+
+        await admit(websocket, "replay", serve)
 
     @router.websocket("/guests")
     async def host_guest(websocket: WebSocket, name: str = "") -> None:
-        async with accepted(websocket, "guest") as channel:
-            require_room("guest")
-            await guests.host(channel, name, websocket.headers.get("authorization", ""))
+        key = websocket.headers.get("authorization", "")
+        await admit(websocket, "guest", lambda channel, _: guests.host(channel, name, key))
 
     @router.websocket("/guests/{ticket}")
     async def take_call(websocket: WebSocket, ticket: str) -> None:
-        async with accepted(websocket, "guest") as channel:
-            require_room("guest")
-            await guests.put_through(channel, ticket)
+        await attend(websocket, "call", lambda channel: guests.put_through(channel, ticket))
 
     return router

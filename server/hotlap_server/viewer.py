@@ -2,7 +2,6 @@
 
 import abc
 import asyncio
-from time import monotonic
 
 from hotlap.errors import HotlapError
 from hotlap.wire.channel import ChannelClosed
@@ -16,6 +15,7 @@ from hotlap.wire.stream import (
     decode_client,
     encode,
 )
+from hotlap_server.allowance import Allowance
 from hotlap_server.audience import Audience
 
 MESSAGES_PER_S = 400  # an input for every frame of a 240 Hz display fits
@@ -91,13 +91,10 @@ class Viewer(abc.ABC):
             raise ChannelClosed("no frame was acknowledged") from error
 
     async def _listen(self) -> None:
-        allowance, refilled = float(MESSAGE_BURST), monotonic()
+        allowance = Allowance(MESSAGES_PER_S, MESSAGE_BURST)
         while True:
             message = decode_client(await self._channel.recv())
-            now = monotonic()
-            allowance = min(allowance + (now - refilled) * MESSAGES_PER_S, MESSAGE_BURST) - 1
-            refilled = now
-            if allowance < 0:
+            if not allowance.take():
                 raise HotlapError(f"more than {MESSAGES_PER_S} messages a second")
             if isinstance(message, Ack):
                 self._acknowledged = min(message.frames, self._sent)

@@ -63,13 +63,17 @@ class RacePlan:
 
     @property
     def limit_ticks(self) -> int:
-        patient_s = min(SPARE_S + self.laps * self.track.length_m / SLOWEST_MPS, MAX_RACE_S)
-        return max(round((self.time_limit_s or patient_s) * TICK_RATE), 1)
+        return max(round((self.time_limit_s or patience_s(self.track, self.laps)) * TICK_RATE), 1)
 
     def starts(self) -> list[Start]:
         start = seeded_start(self.track, self.seed)
         cars = len(self.entries)
         return grid(start.line_m, cars) if self.contact else [start] * cars
+
+
+def patience_s(track: Track, laps: int) -> float:
+    """The time limit of a race that is given none."""
+    return min(SPARE_S + laps * track.length_m / SLOWEST_MPS, MAX_RACE_S)
 
 
 def distinct(names: Iterable[str]) -> list[str]:

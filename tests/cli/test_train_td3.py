@@ -17,7 +17,7 @@ def setting(**figures):
 
 TRAIN = ["train", "td3"]
 PENDULUM = [*TRAIN, "--env", "Pendulum-v1", "--no-picture"]
-PENDULUM += setting(actor=8, critic=8, batch=16, warm_up=50, eval_episodes=1)
+PENDULUM += setting(actor=8, critic=8, batch=16, warm_up=50, eval_episodes=1, n_step=1)
 
 
 def log_of(folder):
@@ -63,7 +63,10 @@ def test_ctrl_c_keeps_the_best_so_far_and_the_buffer(tmp_path):
         wait_for(lambda: run.process.poll() is not None)
         assert run.process.returncode == 130
         assert json.loads(run.stdout)["best"]["mean"] == float(log_of(tmp_path)[0]["mean"])
-    assert load_model(tmp_path / "m.npz").state_size == 3
+    played = hotlap_json(
+        "eval", "m.npz", "--env", "Pendulum-v1", "--episodes", 1, "--seed", 2**31, cwd=tmp_path
+    )
+    assert (played["mean"], played["std"]) == (float(log_of(tmp_path)[0]["mean"]), 0)
     assert (tmp_path / "m.buffer").exists()
 
 

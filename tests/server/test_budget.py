@@ -183,6 +183,20 @@ def test_a_reply_left_over_from_an_earlier_race_moves_nothing(server):
     )
 
 
+def test_in_lockstep_a_car_whose_answer_takes_10_s_retires_at_that_turn(tmp_path):
+    def hangs(connection, request):
+        if request["id"] < 30:
+            sound(connection, request)
+
+    with (
+        scripted_services({"sound": sound, "hangs": hangs}) as url,
+        served(tmp_path, {name: f"{url}/{name}" for name in ("sound", "hangs")}) as server,
+    ):
+        replay = server.race("sound", "hangs", lockstep=True, laps=1)
+    cars = [(car.status, car.misses) for car in replay.result.cars]
+    assert cars == [("finished", 0), ("retired", 1)] and replay.tape.label.retired_at == {1: 30}
+
+
 def test_a_service_that_dies_and_comes_back_drives_on(tmp_path):
     with (
         running("policy", "rules", "--port", 0) as first,

@@ -4,6 +4,9 @@ import gymnasium
 import numpy as np
 from gymnasium.spaces import Box
 
+from hotlap_policies.td3.job import Job
+from hotlap_policies.td3.training import Trainer, make_task
+
 
 class Echo(gymnasium.Env):
     """Pays for naming the state, in each action's own units."""
@@ -47,3 +50,17 @@ gymnasium.register("Echo-v0", Echo, max_episode_steps=10)
 gymnasium.register("Truncated-v0", Counter, max_episode_steps=3)
 gymnasium.register("Terminated-v0", Counter, kwargs={"terminates_at": 3})
 gymnasium.register("Broken-v0", Counter, kwargs={"breaks_at": 3})
+
+SMALL = {"actor": "32", "critic": "32,32", "batch": 64, "warm_up": 200, "learning_rate": 3e-3}
+
+
+def trainer_for(env, steps, seed=0, **figures):
+    fields = {"env": f"support.toy_envs:{env}-v0", "steps": steps, "seed": seed}
+    job = Job.of(fields, SMALL | {"discount": 0.5, "evaluations": 4} | figures)
+    return Trainer(job, make_task(job))
+
+
+def trained(*arguments, **figures):
+    trainer = trainer_for(*arguments, **figures)
+    list(trainer.run())
+    return trainer

@@ -35,6 +35,15 @@ def evaluate(
             "Without --track, their tracks are driven.",
         ),
     ] = None,
+    env: Annotated[
+        str | None,
+        typer.Option(
+            metavar="ID", help="Score a model file on this Gymnasium environment instead."
+        ),
+    ] = None,
+    episodes: Annotated[
+        int, typer.Option(min=1, max=100_000, help="With --env: how many, seeded from --seed up.")
+    ] = 100,
     seed: options.Seed = 0,
     picture: picture_file.Picture = None,
     no_picture: picture_file.NoPicture = False,
@@ -46,6 +55,10 @@ def evaluate(
     mirror: options.Mirror = False,
 ) -> None:
     """Drive one lap from each of several random starts, in this process, and mark the result."""
+    if env is not None:
+        _play(Path(driver), env, episodes, seed, as_json)
+        return
+
     from hotlap.budget import Budget
     from hotlap.errors import HotlapError
     from hotlap.tracks.catalog import SHIPPED, load_tracks
@@ -103,3 +116,20 @@ def evaluate(
         return runs_picture(titles[0], runs[0])
 
     drawing.save(draw)
+
+
+def _play(path: Path, env: str, episodes: int, seed: int, as_json: bool) -> None:
+    from hotlap_policies.network.model import load_model
+    from hotlap_policies.td3.box_task import play
+
+    with prints_to_stderr():
+        played = play(load_model(path), env, episodes, seed)
+    if as_json:
+        figures = played.model_dump(include={"mean", "best", "median_length", "smoothness"})
+        print(
+            json.dumps(
+                {"env": env, "episodes": episodes, "std": played.spread, **figures}, indent=2
+            )
+        )
+    else:
+        print(f"{path} on {env}, {episodes} episodes: {played}")

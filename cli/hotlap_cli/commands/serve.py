@@ -43,10 +43,13 @@ def serve(
     from hotlap.tracks.catalog import load_tracks
     from hotlap.wire.hosting import listen
     from hotlap_cli.field import SHIPPED_FIELD, Field
+    from hotlap_server.access import LOOPBACK, Access, network_address
     from hotlap_server.config import ServerConfig
 
     config = read_toml(config_file, ServerConfig) if config_file else ServerConfig()
     courses = load_tracks(tracks or config.track_specs(config_file))
+    if host not in (None, *LOOPBACK, "0.0.0.0", "::"):  # the last two are a container's inside
+        lan_address = lan_address or host
     lan = lan or bool(lan_address)
 
     with contextlib.ExitStack() as stack:
@@ -58,7 +61,6 @@ def serve(
         from hotlap.errors import HotlapError
         from hotlap_cli import local_server
         from hotlap_cli.stopping import run_stoppable, until
-        from hotlap_server.access import LOOPBACK, Access, network_address
         from hotlap_server.lobby import Lobby
         from hotlap_server.seats import configured_services, new_token
 
@@ -71,7 +73,7 @@ def serve(
         lobby.services |= {service.name: service for service in services}
 
         token = os.environ.get("HOTLAP_OPERATOR_TOKEN") or new_token()
-        access = Access((*LOOPBACK, *([host] if host else [])), None, token)
+        access = Access(operator_token=token)
         if lan:
             bound = listener.getsockname()[1]
             access = Access.for_network(lan_address or network_address(), bound, token)

@@ -106,10 +106,7 @@ def train_td3(
     }
     given = {name: value for name, value in given.items() if value is not None}
     checkpoint = Checkpoint(out or picture_file.unused(DEFAULT_OUT))
-    if resume:
-        job = checkpoint.read().job.continued(given, figures)
-    else:
-        job = Job.of(given, figures)
+    job = checkpoint.read().job.continued(given, figures) if resume else Job.of(given, figures)
     if show_recipe:
         td3_run.show_recipe(job.recipe, as_json)
         return

@@ -109,7 +109,7 @@ class Checkpoint:
 
 
 def _arrays(trainer: Trainer) -> dict[str, Array]:
-    agent, arrays = trainer.agent, {}
+    agent, arrays = trainer.agent, {"actor_average": trainer.average.network.parameters}
     for index, name in enumerate(("actor", "critic_1", "critic_2")):
         arrays[name] = agent.networks[index].parameters
         arrays[f"{name}_target"] = agent.targets[index].parameters

@@ -40,7 +40,8 @@ def start_from(trainer: Trainer, teacher: Model, name: str) -> None:
         )
     else:
         _fit(trainer, np.concatenate(observations), np.concatenate(labels))
-    agent.targets[0].parameters[:] = agent.actor.network.parameters
+    for follower in (agent.targets[0], trainer.average.network):
+        follower.parameters[:] = agent.actor.network.parameters
     for _ in range(SETTLING_UPDATES):
         trainer.learn(train_actor=False)
     trainer.evaluate()

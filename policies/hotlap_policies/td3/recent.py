@@ -21,8 +21,11 @@ class Recent(BaseModel):
     def average_above(self, score: float) -> bool:
         return len(self.scores) >= AVERAGED and sum(self.scores[-AVERAGED:]) > score * AVERAGED
 
-    def mostly_end_within(self, steps: int) -> bool:
-        return sum(length <= steps for length in self.lengths) >= MOSTLY
+    def warning(self, early_steps: int) -> str | None:
+        early = sum(length <= early_steps for length in self.lengths)
+        if early < MOSTLY:
+            return None
+        return f"{early} of the last {len(self.lengths)} episodes ended within {early_steps} steps."
 
 
 class Scorer:

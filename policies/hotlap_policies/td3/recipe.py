@@ -37,6 +37,7 @@ class Recipe(Strict):
     saturation_penalty: Amount = 0.0  # on the square of what enters the actor's tanh
 
     actor_follows: Literal["first", "mean"] = "first"  # of the two critics
+    averaging: Count = 1  # the model is the mean of the actor over about this many updates
     learn_scale: bool = False  # a learned factor on each of the actor's outputs
     reward_clip: Annotated[Positive | None, _OPTIONAL] = None  # for learning, never for scores
     # How often to replay each of several equal tiers of the buffer, from the lowest rewards up.
@@ -89,6 +90,7 @@ class RacingRecipe(Recipe):
     discount: Annotated[float, Field(ge=0, lt=1)] = 0.98
     n_step: Annotated[int, Field(ge=1, le=100)] = 3
     tau: Rate = 0.02
+    averaging: Count = 2000
     saturation_penalty: Amount = 1e-4
     noise: Amount = 0.3
     final_noise_share: Share = 0.33

@@ -70,6 +70,15 @@ class Evaluation(BaseModel):
             **more,
         )
 
+    def __str__(self) -> str:
+        if self.finished is None:
+            return (
+                f"return {self.mean:.1f} +/- {self.spread:.1f} (best {self.best:.1f}), "
+                f"median length {self.median_length:g}"
+            )
+        pace = f" in {self.lap_ratio:.3f} x the reference time" if self.lap_ratio else ""
+        return f"finishes {self.finished:.0%} of held-out laps{pace}"
+
 
 class Task(Protocol):
     """Environments side by side, each of which begins a new episode as soon as one ends."""

@@ -70,6 +70,7 @@ class Trainer:
         sizes = (observed + spec.action_size, *recipe.critic, 1)
         critics = [new_network(sizes, self.rng) for _ in range(2)]
         self.agent = Agent(Actor(actor, spec.state_mirror), critics, recipe)
+        self.average = Actor(actor.copy(), spec.state_mirror)
         self.buffer = ReplayBuffer(recipe.buffer, observed, spec.action_size)
         self.tally = Tally()
         self.best: Model | None = None
@@ -126,6 +127,10 @@ class Trainer:
                 "lower learning_rate, or scale the environment's states and rewards down"
             )
         self.tally.critic_loss += (1 - LOSS_MEMORY) * (loss - self.tally.critic_loss)
+        # Each update jolts the actor, and its mean drives better than it does at any one moment.
+        span = min(self.job.recipe.averaging, 1 + self.agent.updates // 10)
+        mean = self.average.network.parameters
+        mean += (self.agent.actor.network.parameters - mean) / span
 
     def evaluate(self) -> Point:
         """Judges the present actor, and keeps it as `best` if none was better."""
@@ -145,10 +150,10 @@ class Trainer:
     def model(self) -> Model:
         spec, job = self.task.spec, self.job
         return Model(
-            self.agent.actor.with_tanh(),
+            self.average.with_tanh(),
             spec.inputs,
             replace(
-                spec.actions, span=np.asarray(spec.actions.span * self.agent.actor.scale, "f4")
+                spec.actions, span=np.asarray(spec.actions.span * self.average.scale, "f4")
             ),
             spec.setting,
             spec.state_mirror,

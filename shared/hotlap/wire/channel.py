@@ -73,11 +73,14 @@ def public_address(url: str) -> str:
     return urllib.parse.urlsplit(url).netloc.rpartition("@")[2]
 
 
-async def dial(url: str, api_key: str | None = None, max_size: int = MAX_FRAME_BYTES) -> Channel:
+async def dial(
+    url: str, api_key: str | None = None, max_size: int = MAX_FRAME_BYTES, cookie: str = ""
+) -> Channel:
+    headers = {"Authorization": api_key and f"Api-Key {api_key}", "Cookie": cookie}
     try:
         connection = await _Direct(
             url,
-            additional_headers={"Authorization": f"Api-Key {api_key}"} if api_key else None,
+            additional_headers={name: value for name, value in headers.items() if value},
             compression=None,
             proxy=None,
             open_timeout=OPEN_TIMEOUT_S,

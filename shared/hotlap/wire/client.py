@@ -3,6 +3,7 @@
 import contextlib
 import urllib.parse
 from collections.abc import AsyncIterator
+from http.cookiejar import CookieJar
 from typing import Self, TypeVar
 
 import httpx
@@ -14,6 +15,7 @@ from hotlap.errors import HotlapError
 from hotlap.wire.address import Address
 from hotlap.wire.api import LobbyInfo, MatchRequest, RaceInfo, SeatRequest, Ticket, TrackInfo
 from hotlap.wire.channel import Channel, ChannelClosed, dial
+from hotlap.wire.policy_messages import MAX_FRAME_BYTES
 from hotlap.wire.stream import (
     ACK_EVERY,
     VERSION,
@@ -33,6 +35,8 @@ CONNECT_TIMEOUT_S = 5.0
 MAX_MESSAGE_BYTES = 2**27  # the whole tape of the longest race fits
 
 Body = TypeVar("Body")
+
+_PASSES = CookieJar()  # a process is one visitor, however many clients it makes
 
 
 class Refused(HotlapError):
@@ -90,6 +94,7 @@ class Client:
             self._http = httpx.AsyncClient(
                 base_url=f"{address.http}/api",
                 timeout=httpx.Timeout(HTTP_TIMEOUT_S, connect=CONNECT_TIMEOUT_S),
+                cookies=_PASSES,
                 trust_env=False,  # a proxy variable must not divert a call to this machine
             )
         except httpx.InvalidURL as error:
@@ -128,7 +133,7 @@ class Client:
         self, race: str, token: str | None = None, *, tape: bool = False
     ) -> AsyncIterator[Stream]:
         """Watches a race, or with a token drives in it."""
-        channel = await dial(f"{self._address.ws}/ws{_path(race)}", max_size=MAX_MESSAGE_BYTES)
+        channel = await self.dial(_path(race), max_size=MAX_MESSAGE_BYTES)
         try:
             stream = Stream(channel, seated=token is not None)
             if token is not None:
@@ -136,6 +141,13 @@ class Client:
             yield stream
         finally:
             await channel.close()
+
+    async def dial(
+        self, path: str, key: str | None = None, max_size: int = MAX_FRAME_BYTES
+    ) -> Channel:
+        """One of the server's sockets, with the visitor's pass that `lobby` may have been given."""
+        cookie = self._http.build_request("GET", "/").headers.get("cookie", "")
+        return await dial(f"{self._address.ws}/ws{path}", key, max_size, cookie)
 
     async def _call(
         self, method: str, path: str, token: str | None = None, body: BaseModel | None = None

@@ -18,7 +18,7 @@ from hotlap.policy import Driver
 from hotlap.wire.address import Address
 from hotlap.wire.answering import Answerer
 from hotlap.wire.channel import Channel, ChannelClosed, dial
-from hotlap.wire.codec import unpack
+from hotlap.wire.client import Client
 from hotlap.wire.policy_messages import Metadata
 
 REJOIN_PAUSE_S = 1.0
@@ -59,13 +59,12 @@ async def stay(server: Address, driver: Driver, name: str) -> None:
 
 
 async def _enter(server: Address, driver: Driver, name: str, key: str) -> Channel:
-    bell = await dial(f"{server.ws}/ws/guests?{urllib.parse.urlencode({'name': name})}", key)
+    async with Client(server) as client:
+        await client.lobby()  # for a visitor's pass, and to be sure that this is a race server
+        bell = await client.dial(f"/guests?{urllib.parse.urlencode({'name': name})}", key)
     with contextlib.suppress(ChannelClosed):  # a refusal's reason is read just below
         await bell.send(Metadata.of(driver).pack())
-    welcome = await bell.recv()
-    if isinstance(welcome, str) or "welcome" not in unpack(welcome):
-        await bell.close()
-        raise HotlapError(f"{server.http} is not a Hotlap server")
+    await bell.recv()  # the welcome
     return bell
 
 

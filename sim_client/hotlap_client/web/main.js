@@ -1,6 +1,6 @@
 // Hotlap's page. The address says where we are: the lobby, `#race=ID` or `#replay=ID`.
 
-import { path, post } from "./api.js";
+import { path, post, request as call } from "./api.js";
 import { byId, complain, toast } from "./dom.js";
 import { copyInvite } from "./hud/cards.js";
 import { nextChallenge } from "./lobby/challenge.js";
@@ -86,7 +86,11 @@ const JOURNEYS = {
   drive: () => start(lobby.setup.request),
   invite: () => start(lobby.setup.request, { ready: false }),
   async exhibition() {
-    const { race } = await post("races", { body: { ...lobby.setup.request, pupil: null } });
+    // A visitor may have only a few races, and nobody leaves one that has no person in it.
+    const last = tickets.get("exhibition");
+    if (last) await call(path`races/${last.race}`, { method: "DELETE", token: last.token }).catch(() => {});
+    const { race, token } = await post("races", { body: { ...lobby.setup.request, pupil: null } });
+    tickets.set("exhibition", { race, token });
     go(path`#race=${race}`);
   },
   async join() {
@@ -187,6 +191,7 @@ addEventListener("beforeunload", (event) => visit?.seat?.demo.unsaved && event.p
 document.addEventListener("visibilitychange", () => {
   if (document.hidden && visit?.seat?.canPause) visit.seat.command("pause");
 });
+await lobby.refresh(); // first, since it brings the visitor's pass that sockets are counted by
 route();
 setTimeout(keepLobbyFresh, LOBBY_EVERY_MS);
 requestAnimationFrame(paint);

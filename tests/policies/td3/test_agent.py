@@ -67,7 +67,7 @@ def snapshot(networks):
 def test_the_critics_descend_towards_the_smaller_smoothed_target(mirrored):
     agent, batch = make(mirrored)
     before, targets = snapshot(agent.networks), snapshot(agent.targets)
-    noise = 0.2 * np.random.default_rng(3).standard_normal((ROWS, 2), np.float32)
+    noise = 0.2 * np.random.default_rng(4).standard_normal((ROWS, 2), np.float32)
     actions = pi(targets[0], batch.next_states, mirrored) + noise.clip(-0.5, 0.5)
     values = [q(flat, batch.next_states, actions.clip(-1, 1)) for flat in targets[1:]]
     wanted = batch.rewards + batch.discounts * np.minimum(*values)
@@ -78,7 +78,7 @@ def test_the_critics_descend_towards_the_smaller_smoothed_target(mirrored):
     def loss(flat):
         return np.mean((q(flat, batch.states, batch.actions) - wanted) ** 2)
 
-    reported = agent.update(batch, np.random.default_rng(3))
+    reported = agent.update(batch, np.random.default_rng(4))
     assert reported == pytest.approx((loss(before[1]) + loss(before[2])) / 2)
     for critic, old in zip(agent.critics, before[1:], strict=True):
         gradient = slope(loss, old)
@@ -86,16 +86,25 @@ def test_the_critics_descend_towards_the_smaller_smoothed_target(mirrored):
         assert critic.parameters == pytest.approx(first_adam_step(old, gradient), abs=1e-6)
 
 
-@pytest.mark.parametrize(("mirrored", "penalty"), [(False, 0), (True, 0.1)])
-def test_every_second_update_moves_the_actor_up_the_first_critic_and_the_targets(mirrored, penalty):
-    agent, batch = make(mirrored, saturation_penalty=penalty)
+@pytest.mark.parametrize(
+    ("mirrored", "penalty", "follows"),
+    [(False, 0, "first"), (True, 0.1, "first"), (False, 0, "mean")],
+)
+def test_every_second_update_moves_the_actor_up_the_critic_and_the_targets(
+    mirrored, penalty, follows
+):
+    agent, batch = make(mirrored, saturation_penalty=penalty, actor_follows=follows)
     actor, targets = agent.actor.network.parameters.copy(), snapshot(agent.targets)
     agent.update(batch, np.random.default_rng(0))
     assert np.array_equal(agent.actor.network.parameters, actor)
     assert all(map(np.array_equal, snapshot(agent.targets), targets))
 
     def loss(flat):
-        values = q(agent.critics[0].parameters, batch.states, pi(flat, batch.states, mirrored))
+        actions, critics = (
+            pi(flat, batch.states, mirrored),
+            agent.critics[: 1 + (follows == "mean")],
+        )
+        values = np.array([q(critic.parameters, batch.states, actions) for critic in critics])
         squares = logits(flat, batch.states, mirrored) ** 2
         return -values.mean() + penalty * squares.sum(axis=2).mean()
 

@@ -5,23 +5,9 @@ from hotlap.errors import HotlapError
 from hotlap_policies.network.model import load_model
 from hotlap_policies.td3.checkpoint import Checkpoint
 from hotlap_policies.td3.imitation import start_from
-from hotlap_policies.td3.job import Job
 from hotlap_policies.td3.networks import value
 from hotlap_policies.td3.training import Trainer, make_task
-
-SMALL = {"actor": "32", "critic": "32,32", "batch": 64, "warm_up": 200, "learning_rate": 3e-3}
-
-
-def trainer_for(env, steps, seed=0, **figures):
-    fields = {"env": f"support.toy_envs:{env}-v0", "steps": steps, "seed": seed}
-    job = Job.of(fields, SMALL | {"discount": 0.5, "evaluations": 4} | figures)
-    return Trainer(job, make_task(job))
-
-
-def trained(*arguments, **figures):
-    trainer = trainer_for(*arguments, **figures)
-    list(trainer.run())
-    return trainer
+from support.toy_envs import trained, trainer_for
 
 
 @pytest.fixture(scope="module")
@@ -45,7 +31,7 @@ def test_it_evaluates_at_even_steps_and_keeps_the_best(echo):
 def test_a_worse_actor_does_not_replace_the_best():
     trainer = trained("Echo", 700)
     best = trainer.best
-    trainer.agent.actor.network.biases[-1][:] = 9
+    trainer.average.network.biases[-1][:] = 9
     assert trainer.evaluate().mean < trainer.tally.best.mean
     assert trainer.best is best
 

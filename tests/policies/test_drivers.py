@@ -1,0 +1,84 @@
+"""Every kind of driver keeps the same contract, in this process and behind a socket."""
+
+import contextlib
+from pathlib import Path
+
+import numpy as np
+import onnx
+import pytest
+from onnx import TensorProto, helper, numpy_helper
+
+from hotlap.errors import HotlapError
+from hotlap.policy import Crew, usable
+from hotlap_cli.field import Entrant
+from hotlap_policies.drivers import PRETRAINED, load_driver
+from support.processes import running
+
+STATES = np.random.default_rng(0).random((5, 9), np.float32)
+WEIGHTS = np.random.default_rng(1).normal(0, 0.3, (9, 2)).astype(np.float32)
+CODE = """
+def act(state):
+    return state[5] - state[1], 0.5
+
+class Act:
+    __call__ = staticmethod(act)
+"""
+
+
+def write_onnx(path, shape=("n", 9), weights=WEIGHTS):
+    graph = helper.make_graph(
+        [helper.make_node("MatMul", ["state", "weights"], ["action"])],
+        "linear",
+        [helper.make_tensor_value_info("state", TensorProto.FLOAT, shape)],
+        [helper.make_tensor_value_info("action", TensorProto.FLOAT, None)],
+        [numpy_helper.from_array(weights, "weights")],
+    )
+    onnx.save(
+        helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=9), path
+    )
+    return str(path)
+
+
+def actions_of(driver, cars):
+    plans, finite = usable(Crew(driver, len(STATES)).plans(np.array(cars), STATES[cars], 1))
+    assert finite.all()
+    return plans[:, 0]
+
+
+@pytest.mark.parametrize(
+    "spec", ["rules", "keyboard", "mlp", "model.npz", "code.py:act", "code.py:Act", "linear.onnx"]
+)
+def test_a_driver_answers_alike_alone_in_company_and_as_a_service(spec, tmp_path):
+    write_onnx(tmp_path / "linear.onnx")
+    (tmp_path / "code.py").write_text(CODE)
+    (tmp_path / "model.npz").write_bytes((PRETRAINED / "td3.npz").read_bytes())
+    with contextlib.chdir(tmp_path), running("policy", spec, "--port", 0) as service:
+        local, remote = load_driver(spec), load_driver(service.url)
+        together = actions_of(local, range(5))
+        assert actions_of(local, [3]).tobytes() == together[3].tobytes()
+        assert actions_of(remote, range(5)).tobytes() == together.tobytes()
+        assert (remote.name, remote.model_sha256) == (local.name, local.model_sha256)
+
+
+@pytest.mark.parametrize("shape", [("n", 9), (1, 9), (9,)])
+def test_an_onnx_model_gives_its_own_numbers(shape, tmp_path):
+    driver = load_driver(write_onnx(tmp_path / "m.onnx", shape))
+    assert actions_of(driver, range(5)) == pytest.approx(
+        (STATES @ WEIGHTS).clip([-1, 0], 1), abs=1e-6
+    )
+
+
+def test_an_onnx_model_of_the_wrong_shape_is_refused_at_load(tmp_path):
+    with pytest.raises(HotlapError, match=r"input has shape \['n', 7\], not \[9\]"):
+        load_driver(write_onnx(tmp_path / "m.onnx", ("n", 7), WEIGHTS[:7]))
+    with pytest.raises(HotlapError, match=r"actions have shape \(1, 3\)"):
+        load_driver(write_onnx(tmp_path / "m.onnx", weights=np.ones((9, 3), np.float32)))
+    (tmp_path / "m.onnx").write_text("no model")
+    with pytest.raises(HotlapError, match="not a usable ONNX model"):
+        load_driver(str(tmp_path / "m.onnx"))
+
+
+def test_a_windows_path_is_split_at_its_last_colon(monkeypatch):
+    monkeypatch.setattr("hotlap_policies.drivers.user_driver", lambda *parts: parts)
+    entrant = Entrant.parse(r"C:\x\p.py:act@50ms")
+    assert (load_driver(entrant.driver), entrant.budget_ms) == ((Path(r"C:\x\p.py"), "act"), 50)
