@@ -21,6 +21,7 @@ _WALKER = BoxRecipe(
     final_rate_share=0.1,
     n_step=3,
     tau=0.01,
+    averaging=5000,
     saturation_penalty=1e-3,
     actor_follows="mean",
     reward_clip=5,

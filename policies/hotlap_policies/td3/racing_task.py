@@ -18,7 +18,7 @@ from hotlap_policies.evaluation import Trial, evaluate
 from hotlap_policies.network.coding import ActionCoding, InputCoding, Mirror
 from hotlap_policies.network.model import Model
 from hotlap_policies.rules import rules_driver
-from hotlap_policies.td3.atlas import HINT_SIGNS, HINTS, Atlas
+from hotlap_policies.td3.atlas import HINT_SIGNS, TRAFFIC_SIGNS, Atlas, traffic_hints
 from hotlap_policies.td3.job import Job
 from hotlap_policies.td3.recipe import RacingRecipe
 from hotlap_policies.td3.reference import reference_lap_s
@@ -61,13 +61,14 @@ class RacingTask:
                 crash=-recipe.crash_penalty,
                 wall=-recipe.wall_penalty,
                 steering=-recipe.steering_penalty,
+                offset=-recipe.offset_penalty,
                 contact=-recipe.contact_penalty,
             ),
             traffic=[rules_driver(setting)] * job.traffic,
             setting=setting,
         )
-        self.spec = _spec(setting, options.step_ticks)
-        self._setting, self._retry_share = setting, recipe.retry_share
+        self.spec = _spec(setting, options.step_ticks, HINT_SIGNS + TRAFFIC_SIGNS * bool(job.traffic))
+        self._setting, self._recipe = setting, recipe
         self._episodes = Episodes(options, recipe.envs)
         self._cars = self._episodes.simulator.cars[:: self._episodes.heat_size]
         self._atlas = Atlas(tracks, setting.car)
@@ -126,8 +127,8 @@ class RacingTask:
     def _begin(self, index: int, rng: np.random.Generator) -> None:
         """A good driver seldom crashes, so it is sent back to the few places where it does."""
         tracks = self._episodes.simulator.tracks
-        retry, pick, spot, offset, slant, speed = rng.random(6).tolist()
-        if self._crashes and retry < self._retry_share:
+        retry, pick, spot, offset, slant, speed, company = rng.random(7).tolist()
+        if self._crashes and retry < self._recipe.retry_share:
             track, station = self._crashes[int(pick * len(self._crashes))]
             station -= RUN_UP_M[0] + spot * (RUN_UP_M[1] - RUN_UP_M[0])
         else:
@@ -139,15 +140,18 @@ class RacingTask:
         straightness = 1 - speed / (START_SPEED * self._setting.car.top_speed_mps)
         slant = MAX_SLANT * (2 * slant - 1) * straightness
         start = Start(station, MAX_OFFSET * (2 * offset - 1), slant, speed_mps=speed)
-        self._episodes.place(index, track, start)
+        self._episodes.place(index, track, start, alone=company >= self._recipe.traffic_share)
 
     def _see(self) -> None:
         self.states = self._episodes.states.copy()
         hints, self._clocks = self._atlas.look(self._cars, self._episodes.track_indices)
-        self.observations = np.concatenate([self.spec.inputs.encode(self.states), hints], axis=1)
+        parts = [self.spec.inputs.encode(self.states), hints]
+        if self._episodes.heat_size > 1:
+            parts.append(traffic_hints(self._episodes.simulator.cars, self._episodes.heat_size))
+        self.observations = np.concatenate(parts, axis=1)
 
 
-def _spec(setting: Setting, step_ticks: int) -> Spec:
+def _spec(setting: Setting, step_ticks: int, hint_signs: list[int]) -> Spec:
     # A throttle a tenth below the present speed already brakes fully, and one a twentieth above it
     # gives full power. So the output is the change of speed to ask for, where all of it matters.
     car, size = setting.car, setting.state_size
@@ -160,8 +164,8 @@ def _spec(setting: Setting, step_ticks: int) -> Spec:
 
     if mirror := Mirror.of_car(setting):
         mirror = Mirror(
-            np.append(mirror.order, size + np.arange(HINTS)),
-            np.append(mirror.state_signs, np.array(HINT_SIGNS, np.float32)),
+            np.append(mirror.order, size + np.arange(len(hint_signs))),
+            np.append(mirror.state_signs, np.array(hint_signs, np.float32)),
             mirror.output_signs,
         )
-    return Spec(InputCoding.log_rays(setting), actions, HINTS, mirror, setting, step_ticks)
+    return Spec(InputCoding.log_rays(setting), actions, len(hint_signs), mirror, setting, step_ticks)

@@ -91,9 +91,9 @@ class RacingRecipe(Recipe):
     n_step: Annotated[int, Field(ge=1, le=100)] = 3
     tau: Rate = 0.02
     averaging: Count = 2000
-    saturation_penalty: Amount = 1e-4
+    saturation_penalty: Amount = 3e-4
     noise: Amount = 0.3
-    final_noise_share: Share = 0.33
+    final_noise_share: Share = 0.25
     warm_up: Annotated[int, Field(ge=1)] = 2500
     buffer: Annotated[int, Field(ge=1, le=10**8)] = 500_000
     envs: Count = 128
@@ -105,7 +105,9 @@ class RacingRecipe(Recipe):
     episode_s: Annotated[float, Field(ge=1, le=3600)] = 15.0
     generated_tracks: Annotated[int, Field(ge=1, le=5000)] = 200
     retry_share: Share = 0.5  # of episodes, which start shortly before a recent crash
-    crash_penalty: Amount = 2.5
+    traffic_share: Share = 0.5  # of episodes, in a run with traffic
+    crash_penalty: Amount = 6.0
     wall_penalty: Amount = 2.0
-    steering_penalty: Amount = 0.02
+    steering_penalty: Amount = 0.03
+    offset_penalty: Amount = 0.1
     contact_penalty: Amount = 0.2

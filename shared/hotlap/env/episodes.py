@@ -77,11 +77,13 @@ class Episodes:
             )
         self.place(index, track, start)
 
-    def place(self, index: int, track: int, start: Start) -> None:
+    def place(self, index: int, track: int, start: Start, *, alone: bool = False) -> None:
+        """If the learner is to be `alone`, its traffic are ghosts for this episode."""
         first = index * self.heat_size
-        self.simulator.place(first, start, track)
         if self._traffic:
             self._place_traffic(first, start, track)
+            self.simulator.cars["solid"][first : first + self.heat_size] = not alone
+        self.simulator.place(first, start, track)
         self.track_indices[index] = track
         self._memory[index] = self._held[index] = 0
         if start.behind_m:

@@ -115,7 +115,7 @@ function verdict({ race, frame, seat: mine }, seat, order) {
     return [lead > 0 ? "You beat the ghost!" : "The ghost was quicker", margin];
   }
   if (!second) return ["Finished", best];
-  if (me.position === 1) return [race.cars[mine].pupil ? "You both win!" : "You win!", best];
+  if (me.position === 1) return [race.cars[mine].pupil ? "You and the model win!" : "You win!", best];
   return [`${ordinal(me.position)} place`, `${me.gap_s.toFixed(2)} s behind ${first.name}`];
 }
 
