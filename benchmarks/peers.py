@@ -2,11 +2,13 @@
 
 import warnings
 from collections.abc import Callable
+from pathlib import Path
 from time import perf_counter
 
 import gymnasium
 import numba
 import numpy as np
+from PIL import Image
 
 from hotlap.physics.simulator import Simulator
 
@@ -32,20 +34,23 @@ def gymnasium_env(env_id: str, steps: int) -> Callable[[], float] | None:
     return rate
 
 
-def f1tenth() -> Callable[[], float] | None:
-    """Its simulator alone, without its environment's lap counting: one car, on its own map."""
+def f1tenth(scratch: Path) -> Callable[[], float] | None:
+    """Its simulator alone, without its environment's lap counting: one car, on a ring road."""
     try:
         from f110_gym.envs.base_classes import RaceCar
         from f110_gym.envs.f110_env import F110Env
     except ImportError:
         return None
+    radii_m = np.hypot(*np.mgrid[-12:12:0.05, -12:12:0.05])
+    Image.fromarray(np.uint8(255 * (abs(radii_m - 10) < 1.1))).save(scratch / "ring.png")
+    (scratch / "ring.yaml").write_text("resolution: 0.05\norigin: [-12, -22, 0]")
     with warnings.catch_warnings(action="ignore"):
-        figures = F110Env(num_agents=1).params
+        figures = F110Env(num_agents=1, map=str(scratch / "ring")).params
         # All its cars share the scanner of the first, which is the only way to choose the beams.
         RaceCar.scan_simulator = None
         RaceCar(figures, seed=0, num_beams=7, fov=np.pi)
-        simulator = F110Env(num_agents=1).sim
-    action = np.array([[0.3, 0.5]])
+        simulator = F110Env(num_agents=1, map=str(scratch / "ring")).sim
+    action = np.array([[-0.033, 2.0]])
 
     def rate() -> float:
         simulator.reset(np.zeros((1, 3)))

@@ -89,7 +89,7 @@ def run(inputs: Inputs) -> None:
         ),
         "one Hotlap-v0": env_rate(make(track=inputs.longest), 3000, 1),
         "rays alone, over all segments": peers.all_segments(one.simulator),
-        "f1tenth_gym, 7 beams": peers.f1tenth(),
+        "f1tenth_gym, 7 beams": peers.f1tenth(inputs.scratch),
         "HighwayEnv racetrack-v0": peers.gymnasium_env("highway_env:racetrack-v0", 30),
         "Gymnasium CarRacing-v3": peers.gymnasium_env("CarRacing-v3", 60),
     }

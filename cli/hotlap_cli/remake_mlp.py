@@ -9,9 +9,9 @@ import tempfile
 
 from hotlap.tracks.catalog import SHIPPED
 
-TRACKS = (*SHIPPED, *(f"random:{seed}" for seed in range(1, 11)))
-SECONDS = 120
-TRAINING = ("--hold-out", "none", "--no-picture")
+TRACKS = (*SHIPPED, *(f"random:{seed}" for seed in range(1, 26)))
+SECONDS = 90
+TRAINING = ("--hold-out", "none", "--epochs", "20", "--batch", "256", "--no-picture")
 
 
 def hotlap(*arguments: str) -> None:

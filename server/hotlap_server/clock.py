@@ -1,5 +1,6 @@
 """The fixed step of one race. It is told the time, and never reads it."""
 
+import math
 from array import array
 
 from hotlap.result import ClockReport, Percentiles
@@ -7,6 +8,15 @@ from hotlap.setting import TICK_RATE
 
 TICK_NS = 10**9 / TICK_RATE
 MAX_DEBT_TICKS = 2
+GOLDEN_RATIO = (1 + 5**0.5) / 2
+
+
+def first_beat_ns(now_ns: int, race_number: int) -> int:
+    """When a race's clock should start, so that its ticks fall between those of other races.
+
+    Multiples of the golden ratio spread evenly round a tick, however many there are.
+    """
+    return int(now_ns + (race_number * GOLDEN_RATIO * TICK_NS - now_ns) % TICK_NS)
 
 
 class Clock:
@@ -38,7 +48,8 @@ class Clock:
         self._excused_ns += stepped_ns - woke_ns
 
         # Catching up without bound would turn one stall into a burst that nobody can drive.
-        excess_ns = max(stepped_ns - self._due_ns - MAX_DEBT_TICKS * TICK_NS, 0.0)
+        # It drops whole ticks, or a stall would leave all races ticking at the same moment.
+        excess_ns = max(math.ceil((stepped_ns - self._due_ns) / TICK_NS) - MAX_DEBT_TICKS, 0) * TICK_NS
         self._dropped_ns += excess_ns
         self._due_ns += excess_ns + TICK_NS
         return own_ns

@@ -71,7 +71,7 @@ def frame(
                 y=y,
                 heading=(hx, hy),
                 state=states[car],
-                action=applied[car],
+                action=tuple(applied[car]),
                 status=score.status,
                 position=position,
                 distance_m=score.distance_m,

@@ -1,6 +1,7 @@
 """A race under way: the tick loop that joins its rules to a clock, policies and people."""
 
 import asyncio
+import itertools
 from collections.abc import Callable, Sequence
 from time import perf_counter_ns
 
@@ -10,12 +11,14 @@ from hotlap.result import ClockReport
 from hotlap.wire.pacing import sleep_until
 from hotlap.wire.stream import Frame
 from hotlap_server import frames
-from hotlap_server.clock import Clock
+from hotlap_server.clock import Clock, first_beat_ns
 from hotlap_server.metrics import Metrics
 from hotlap_server.pit_wall import PitWall
 from hotlap_server.seats import Seat
 
 MAX_PAUSE_S = 600
+
+_race_numbers = itertools.count()
 
 
 class LiveRace:
@@ -45,7 +48,7 @@ class LiveRace:
         self, pit: PitWall, metrics: Metrics, on_tick: Callable[[], None], *, lockstep: bool
     ) -> None:
         pit.race = race = self.race
-        clock = self._clock = None if lockstep else Clock(perf_counter_ns())
+        clock = self._clock = None if lockstep else Clock(first_beat_ns(perf_counter_ns(), next(_race_numbers)))
         while not race.is_over and not self._stopping:
             await pit.ask(race)
             on_tick()  # after the requests, so that viewers are served while policies think

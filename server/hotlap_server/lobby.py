@@ -22,6 +22,7 @@ from hotlap_server.visitors import HOUSE, Visitor
 MAX_RACES, VISITORS_RACES = 100, 3
 VISITORS_LAPS, VISITORS_RACE_S = 20, 1800
 MAX_LOCKSTEP_RACES = 2  # each takes all the processor time that it can get
+BUSY_RACES = 16
 KEPT_ENDED = 200
 KEEP_ENDED_S = 600.0  # for results, rematches and demos; replays are stored for longer
 INTERVAL_S = 4.0  # between the races that are always on
@@ -147,11 +148,17 @@ class Lobby:
         self.matches[match.id] = match
         task = asyncio.create_task(match.run(self.metrics, self.results))
         self._running[task] = match
+        self._economise()
         task.add_done_callback(self._ended)
         return task
 
+    def _economise(self) -> None:
+        for match in self._running.values():
+            match.frugal = len(self._running) > BUSY_RACES
+
     def _ended(self, task: asyncio.Task[None]) -> None:
         match = self._running.pop(task)
+        self._economise()
         if not task.cancelled() and (error := task.exception()):
             log.error("race %s failed", match.id, exc_info=error)
         asyncio.get_running_loop().call_later(KEEP_ENDED_S, self.matches.pop, match.id, None)

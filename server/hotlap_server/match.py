@@ -58,6 +58,7 @@ class Match:
         self.live = self._line_up({})
         self.audience = Audience(self._frame)
         self.ended = asyncio.Event()
+        self.frugal = False  # set while the server is busy
         self._go_at_ns = 0
         self._closed = self._stopping = False
 
@@ -180,7 +181,12 @@ class Match:
             for car in gone:
                 self.live.race.retire(car)
             self._enter("running")
-            await self.live.run(pit, metrics, self.audience.new_frame, lockstep=lockstep)
+            await self.live.run(pit, metrics, self._show_tick, lockstep=lockstep)
+
+    def _show_tick(self) -> None:
+        """Frames cost as much as the race, so a busy server shows mere viewers every other."""
+        if not (self.frugal and self.live.race.tick % 2) or self.people:
+            self.audience.new_frame()
 
     async def _conclude(self, results: Results | None) -> None:
         race = self.live.race

@@ -1,5 +1,6 @@
 """Laps, finishes and positions, from the cars' progress alone."""
 
+import operator
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
@@ -25,7 +26,7 @@ class Score:
 
     @property
     def laps_s(self) -> list[float]:
-        return [b - a for a, b in zip([0.0, *self.crossings_s], self.crossings_s, strict=False)]
+        return list(map(operator.sub, self.crossings_s, [0.0, *self.crossings_s]))
 
     @property
     def time_s(self) -> float | None:

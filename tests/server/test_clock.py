@@ -1,6 +1,7 @@
+import numpy as np
 import pytest
 
-from hotlap_server.clock import TICK_NS, Clock
+from hotlap_server.clock import TICK_NS, Clock, first_beat_ns
 
 MS = 10**6
 
@@ -29,7 +30,7 @@ def test_a_timer_of_15_6_ms_keeps_the_pace():
 
 
 def test_a_stall_is_caught_up_by_two_ticks_and_the_rest_is_dropped():
-    clock, now = run(120, wake=lambda tick, due: due + (1000 * MS if tick == 10 else 0))
+    clock, now = run(120, wake=lambda tick, due: due + (995 * MS if tick == 10 else 0))
     assert clock.report().dropped_ticks == 58 and clock.report().overruns in (1, 2)
     assert now == pytest.approx(178 * TICK_NS, abs=100)
 
@@ -37,3 +38,9 @@ def test_a_stall_is_caught_up_by_two_ticks_and_the_rest_is_dropped():
 def test_waiting_for_policies_is_reported_apart_from_overruns():
     report = run(100, wait=lambda tick: 25 * MS)[0].report()
     assert (report.overruns, report.waited_ms, report.lateness_ms.max) == (0, 2500, 0)
+
+
+def test_races_that_start_at_once_tick_apart():
+    beats = np.sort([first_beat_ns(10**12, number) - 10**12 for number in range(32)])
+    assert 0 <= beats[0] < beats[-1] < TICK_NS
+    assert np.diff(beats).min() > TICK_NS / 32 / 3

@@ -19,7 +19,8 @@ WIDTH = 8
 Lanes: TypeAlias = Any
 Mask: TypeAlias = Any
 
-_DOUBLES, _BITS = ir.VectorType(ir.DoubleType(), WIDTH), ir.VectorType(ir.IntType(1), WIDTH)
+# A mask's lanes are as wide as the doubles, or most processors would pack and unpack it at each use.
+_DOUBLES, _BITS = ir.VectorType(ir.DoubleType(), WIDTH), ir.VectorType(ir.IntType(64), WIDTH)
 
 
 class _Vector(types.Type):  # type: ignore[misc]
@@ -43,6 +44,10 @@ def _spread(builder: Any, value: Any) -> Any:
     return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), WIDTH)(None))
 
 
+def _truth(builder: Any, mask: Any) -> Any:
+    return builder.icmp_signed("<", mask, _BITS(None))
+
+
 def _define(
     function: Callable[..., Any],
     operands: list[tuple[Any, ...]],
@@ -61,7 +66,7 @@ _define(operator.add, _NUMBERS, _lanes, ir.IRBuilder.fadd)
 _define(operator.sub, _NUMBERS, _lanes, ir.IRBuilder.fsub)
 _define(operator.mul, _NUMBERS, _lanes, ir.IRBuilder.fmul)
 _define(operator.truediv, _NUMBERS, _lanes, ir.IRBuilder.fdiv)
-_define(operator.gt, _NUMBERS, _mask, lambda builder, a, b: builder.fcmp_ordered(">", a, b))
+_define(operator.gt, _NUMBERS, _mask, lambda b, x, y: b.sext(b.fcmp_ordered(">", x, y), _BITS))
 _define(operator.and_, [(_mask, _mask)], _mask, ir.IRBuilder.and_)
 _define(operator.or_, [(_mask, _mask)], _mask, ir.IRBuilder.or_)
 _define(operator.invert, [(_mask, None)], _mask, ir.IRBuilder.not_)
@@ -72,7 +77,7 @@ def where(_: Any, mask: Mask, yes: Lanes, no: Lanes) -> Lanes:
     """As in NumPy. Either choice may be a lone double."""
 
     def emit(_: Any, builder: Any, __: Any, values: Any) -> Any:
-        return builder.select(*(_spread(builder, value) for value in values))
+        return builder.select(_truth(builder, values[0]), *(_spread(builder, v) for v in values[1:]))
 
     return _lanes(mask, yes, no), emit
 
@@ -81,7 +86,7 @@ def where(_: Any, mask: Mask, yes: Lanes, no: Lanes) -> Lanes:
 def some(_: Any, mask: Mask) -> Any:
     def emit(_: Any, builder: Any, __: Any, values: Any) -> Any:
         bits = ir.IntType(WIDTH)
-        return builder.icmp_unsigned("!=", builder.bitcast(values[0], bits), bits(0))
+        return builder.icmp_unsigned("!=", builder.bitcast(_truth(builder, values[0]), bits), bits(0))
 
     return types.boolean(mask), emit
 

@@ -1,5 +1,6 @@
 """The messages between the server and those who watch or drive: msgpack, or the same as JSON."""
 
+from dataclasses import dataclass
 from typing import Annotated, Literal, TypeAlias, TypeVar
 
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
@@ -41,7 +42,8 @@ class RaceUpdate(BaseModel):
     recording: bool = False
 
 
-class CarFrame(BaseModel):
+@dataclass  # which is checked when it is read, but costs little to make
+class CarFrame:
     x: float
     y: float
     heading: Point  # a unit vector
@@ -143,7 +145,11 @@ _FROM_CLIENT: TypeAdapter[ClientMessage] = TypeAdapter(
 
 
 def encode(message: BaseModel, format: Format = "msgpack") -> bytes | str:
-    return message.model_dump_json() if format == "json" else pack(message.model_dump(mode="json"))
+    if format == "json":
+        return message.model_dump_json()
+    if isinstance(message, Frame):  # it holds only plain values, and a dump costs more than a tick
+        return pack(vars(message) | {"cars": list(map(vars, message.cars))})
+    return pack(message.model_dump(mode="json"))
 
 
 def decode_server(frame: bytes | str) -> ServerMessage:
