@@ -17,7 +17,6 @@ from time import monotonic
 import httpx
 import psutil
 from prometheus_client.parser import text_string_to_metric_families
-from support.processes import running
 
 from benchmarks.inputs import Inputs
 from hotlap.errors import HotlapError
@@ -29,6 +28,7 @@ from hotlap.wire.guest import stay
 from hotlap.wire.stream import Command, Frame, Input, RaceUpdate
 from hotlap_cli.output import print_table
 from hotlap_policies.drivers import load_driver
+from support.processes import running
 
 MINUTES, ROWS = 20, 10
 

@@ -49,7 +49,9 @@ class Clock:
 
         # Catching up without bound would turn one stall into a burst that nobody can drive.
         # It drops whole ticks, or a stall would leave all races ticking at the same moment.
-        excess_ns = max(math.ceil((stepped_ns - self._due_ns) / TICK_NS) - MAX_DEBT_TICKS, 0) * TICK_NS
+        excess_ns = (
+            max(math.ceil((stepped_ns - self._due_ns) / TICK_NS) - MAX_DEBT_TICKS, 0) * TICK_NS
+        )
         self._dropped_ns += excess_ns
         self._due_ns += excess_ns + TICK_NS
         return own_ns

@@ -48,7 +48,9 @@ class LiveRace:
         self, pit: PitWall, metrics: Metrics, on_tick: Callable[[], None], *, lockstep: bool
     ) -> None:
         pit.race = race = self.race
-        clock = self._clock = None if lockstep else Clock(first_beat_ns(perf_counter_ns(), next(_race_numbers)))
+        clock = self._clock = (
+            None if lockstep else Clock(first_beat_ns(perf_counter_ns(), next(_race_numbers)))
+        )
         while not race.is_over and not self._stopping:
             await pit.ask(race)
             on_tick()  # after the requests, so that viewers are served while policies think

@@ -22,8 +22,6 @@ TURN_EDGES = (0.0, 1.5, 3.0, 5.0, 7.5, 11.0, 15.0, 20.0, 26.0)
 SPEED_SPOTS = (5.0, 12.0)
 HINT_SIGNS = [-1] * (len(TURN_EDGES) - 1) + [-1, -1, 1, 1] + [1] * len(SPEED_SPOTS)  # in a mirror
 HINTS = len(HINT_SIGNS)
-TRAFFIC_SIGNS = [1, 1, -1, 1]
-NEAR_M = 12.0
 
 _CLOCK, _TURNED, _DX, _DY, _WIDTH, _SPEED = range(6)
 _OVERLAP = int(TURN_EDGES[-1]) + 2  # rows repeated after a lap, so that looking ahead never wraps
@@ -95,19 +93,3 @@ def _look(
         for spot in range(len(SPEED_SPOTS)):
             hint[count + 4 + spot] = 4 * (_read(table, at + SPEED_SPOTS[spot], _SPEED) - 0.7)
     return hints, clocks
-
-
-@compiled
-def traffic_hints(cars: Records, heat_size: int) -> Floats:
-    """For the first car of each heat: how near the nearest other is, where, and how much faster."""
-    hints = np.zeros((len(cars) // heat_size, 4), np.float32)
-    for index, hint in enumerate(hints):
-        car = cars[index * heat_size]
-        for other in cars[index * heat_size + 1 : (index + 1) * heat_size]:
-            dx, dy = (other.x - car.x) / NEAR_M, (other.y - car.y) / NEAR_M
-            near = 3 / (1 + dx * dx + dy * dy)
-            if other.solid and near > hint[0]:
-                hint[0], hint[3] = near, near * (other.speed - car.speed) / 5
-                hint[1] = 2 * near * (dx * car.hx + dy * car.hy)
-                hint[2] = 4 * near * (dx * car.hy - dy * car.hx)
-    return hints

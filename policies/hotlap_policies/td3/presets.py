@@ -41,5 +41,5 @@ _WALKER = BoxRecipe(
 PRESETS = {
     "Pendulum-v1": Preset(BoxRecipe(discount=0.98, n_step=3, tau=0.02, noise=0.2), 20_000),
     "BipedalWalker-v3": Preset(_WALKER, 500_000),
-    "BipedalWalkerHardcore-v3": Preset(_WALKER.changed({"evaluations": 80}), 4_000_000),
+    "BipedalWalkerHardcore-v3": Preset(_WALKER.changed({"evaluations": 60}), 3_000_000),
 }

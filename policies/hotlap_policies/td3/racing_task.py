@@ -18,11 +18,12 @@ from hotlap_policies.evaluation import Trial, evaluate
 from hotlap_policies.network.coding import ActionCoding, InputCoding, Mirror
 from hotlap_policies.network.model import Model
 from hotlap_policies.rules import rules_driver
-from hotlap_policies.td3.atlas import HINT_SIGNS, TRAFFIC_SIGNS, Atlas, traffic_hints
+from hotlap_policies.td3.atlas import HINT_SIGNS, Atlas
 from hotlap_policies.td3.job import Job
 from hotlap_policies.td3.recipe import RacingRecipe
 from hotlap_policies.td3.reference import reference_lap_s
 from hotlap_policies.td3.task import Evaluation, Outcome, Spec
+from hotlap_policies.td3.traffic import TRAFFIC_SIGNS, read_traffic
 
 # Seeds of generated tracks. Both runs lie far from the `random:SEED` that people type.
 FIRST_TRAINING_TRACK = 1_000_000
@@ -67,7 +68,9 @@ class RacingTask:
             traffic=[rules_driver(setting)] * job.traffic,
             setting=setting,
         )
-        self.spec = _spec(setting, options.step_ticks, HINT_SIGNS + TRAFFIC_SIGNS * bool(job.traffic))
+        self.spec = _spec(
+            setting, options.step_ticks, HINT_SIGNS + TRAFFIC_SIGNS * bool(job.traffic)
+        )
         self._setting, self._recipe = setting, recipe
         self._episodes = Episodes(options, recipe.envs)
         self._cars = self._episodes.simulator.cars[:: self._episodes.heat_size]
@@ -83,11 +86,12 @@ class RacingTask:
         self._see()
 
     def step(self, outputs: Floats, rng: np.random.Generator) -> Outcome:
-        episodes, before = self._episodes, self._clocks
+        episodes, before, passed = self._episodes, self._clocks, self._passed
         episodes.advance(self.spec.actions.decode(outputs, self.states))
         self._see()
         laps = self._atlas.laps_s[episodes.track_indices]
         gained = (self._clocks - before + laps / 2) % laps - laps / 2
+        gained += self._recipe.passing_bonus * (self._passed - passed)
         rewards = (episodes.scores[-1] + gained).astype(np.float32)
         crashed, ended = episodes.ends[0].copy(), episodes.ends[0] | episodes.ends[1]
         outcome = Outcome(rewards, self.observations, crashed, ended)
@@ -146,8 +150,9 @@ class RacingTask:
         self.states = self._episodes.states.copy()
         hints, self._clocks = self._atlas.look(self._cars, self._episodes.track_indices)
         parts = [self.spec.inputs.encode(self.states), hints]
+        others, self._passed = read_traffic(self._episodes.simulator.cars, self._episodes.heat_size)
         if self._episodes.heat_size > 1:
-            parts.append(traffic_hints(self._episodes.simulator.cars, self._episodes.heat_size))
+            parts.append(others)
         self.observations = np.concatenate(parts, axis=1)
 
 
@@ -168,4 +173,6 @@ def _spec(setting: Setting, step_ticks: int, hint_signs: list[int]) -> Spec:
             np.append(mirror.state_signs, np.array(hint_signs, np.float32)),
             mirror.output_signs,
         )
-    return Spec(InputCoding.log_rays(setting), actions, len(hint_signs), mirror, setting, step_ticks)
+    return Spec(
+        InputCoding.log_rays(setting), actions, len(hint_signs), mirror, setting, step_ticks
+    )

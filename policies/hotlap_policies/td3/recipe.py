@@ -105,9 +105,10 @@ class RacingRecipe(Recipe):
     episode_s: Annotated[float, Field(ge=1, le=3600)] = 15.0
     generated_tracks: Annotated[int, Field(ge=1, le=5000)] = 200
     retry_share: Share = 0.5  # of episodes, which start shortly before a recent crash
-    traffic_share: Share = 0.5  # of episodes, in a run with traffic
+    traffic_share: Share = 0.3  # of episodes, in a run with traffic
     crash_penalty: Amount = 6.0
     wall_penalty: Amount = 2.0
     steering_penalty: Amount = 0.03
     offset_penalty: Amount = 0.1
-    contact_penalty: Amount = 0.2
+    contact_penalty: Amount = 0.1
+    passing_bonus: Amount = 3.0  # for each car; without it, following is the safer bet

@@ -152,9 +152,7 @@ class Trainer:
         return Model(
             self.average.with_tanh(),
             spec.inputs,
-            replace(
-                spec.actions, span=np.asarray(spec.actions.span * self.average.scale, "f4")
-            ),
+            replace(spec.actions, span=np.asarray(spec.actions.span * self.average.scale, "f4")),
             spec.setting,
             spec.state_mirror,
             action_repeat=spec.action_repeat,

@@ -77,7 +77,9 @@ def where(_: Any, mask: Mask, yes: Lanes, no: Lanes) -> Lanes:
     """As in NumPy. Either choice may be a lone double."""
 
     def emit(_: Any, builder: Any, __: Any, values: Any) -> Any:
-        return builder.select(_truth(builder, values[0]), *(_spread(builder, v) for v in values[1:]))
+        return builder.select(
+            _truth(builder, values[0]), *(_spread(builder, v) for v in values[1:])
+        )
 
     return _lanes(mask, yes, no), emit
 
@@ -86,7 +88,9 @@ def where(_: Any, mask: Mask, yes: Lanes, no: Lanes) -> Lanes:
 def some(_: Any, mask: Mask) -> Any:
     def emit(_: Any, builder: Any, __: Any, values: Any) -> Any:
         bits = ir.IntType(WIDTH)
-        return builder.icmp_unsigned("!=", builder.bitcast(_truth(builder, values[0]), bits), bits(0))
+        return builder.icmp_unsigned(
+            "!=", builder.bitcast(_truth(builder, values[0]), bits), bits(0)
+        )
 
     return types.boolean(mask), emit
 
