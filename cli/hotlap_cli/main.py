@@ -1,5 +1,6 @@
 """The `hotlap` command."""
 
+import io
 import logging
 import os
 import sys
@@ -51,6 +52,8 @@ app.command("replay")(replay.replay)
 def main() -> None:
     # Our matrices are small, and idle BLAS threads spin on cores that a tick loop needs.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # names and JSON, whatever the locale
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     logging.basicConfig(format="%(message)s")
     for package in ("hotlap", "hotlap_policies"):
         logging.getLogger(package).setLevel(logging.INFO)

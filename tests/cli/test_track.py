@@ -1,20 +1,16 @@
 import json
-import subprocess
-import sys
 
 import pytest
 from matplotlib.image import imread
 
+from support.courses import write_ring
+from support.processes import run_hotlap
 from support.track_shapes import csv_text, ring_table
 
 
 @pytest.fixture
 def track(tmp_path):
-    def run(*arguments):
-        command = [sys.executable, "-m", "hotlap_cli", "track", *arguments]
-        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-
-    return run
+    return lambda *arguments: run_hotlap("track", *arguments, cwd=tmp_path)
 
 
 def test_check_reports_every_file_of_a_folder_and_fails_if_one_is_refused(track, tmp_path):
@@ -41,3 +37,9 @@ def test_show_draws_the_road_and_replaces_no_file_unasked(track, tmp_path):
     again = track("show", "random:1")
     assert (again.returncode, again.stderr.count("\n")) == (1, 1)
     assert "--out" in again.stderr
+
+
+def test_a_name_is_printed_whatever_the_locale(tmp_path):
+    track = write_ring(tmp_path).rename(tmp_path / "鈴鹿.csv")
+    done = run_hotlap("track", "check", track, env={"PYTHONIOENCODING": "cp1252"})
+    assert done.returncode == 0 and "鈴鹿" in done.stdout

@@ -17,13 +17,12 @@ from hotlap.tracks.generator import generate_track
 from hotlap_policies.evaluation import Trial, evaluate
 from hotlap_policies.network.coding import ActionCoding, InputCoding, Mirror
 from hotlap_policies.network.model import Model
-from hotlap_policies.rules import rules_driver
 from hotlap_policies.td3.atlas import HINT_SIGNS, Atlas
 from hotlap_policies.td3.job import Job
 from hotlap_policies.td3.recipe import RacingRecipe
 from hotlap_policies.td3.reference import reference_lap_s
 from hotlap_policies.td3.task import Evaluation, Outcome, Spec
-from hotlap_policies.td3.traffic import TRAFFIC_SIGNS, read_traffic
+from hotlap_policies.td3.traffic import TRAFFIC_SIGNS, read_traffic, traffic
 
 # Seeds of generated tracks. Both runs lie far from the `random:SEED` that people type.
 FIRST_TRAINING_TRACK = 1_000_000
@@ -65,7 +64,7 @@ class RacingTask:
                 offset=-recipe.offset_penalty,
                 contact=-recipe.contact_penalty,
             ),
-            traffic=[rules_driver(setting)] * job.traffic,
+            traffic=traffic(setting, job.traffic),
             setting=setting,
         )
         self.spec = _spec(

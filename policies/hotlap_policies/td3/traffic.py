@@ -1,5 +1,6 @@
-"""What the critics and the reward are told of the other cars in a learner's heat."""
+"""The other cars in a learner's heat, and what the critics and the reward are told of them."""
 
+import dataclasses
 import math
 
 import numpy as np
@@ -7,10 +8,28 @@ import numpy as np
 from hotlap.arrays import Doubles, Floats
 from hotlap.compiled import compiled
 from hotlap.physics.layout import Records
+from hotlap.policy import Driver
+from hotlap.setting import Setting
+from hotlap_policies.rules import rules_driver
 
 TRAFFIC_SIGNS = [1, 1, -1, 1, 1]  # of the hints, in a mirror
 NEAR_M = 12.0
-PASS_M = 6.0  # a pass is earned bit by bit, most of it within this distance of drawing level
+SLOWEST_PACE = 0.5
+PASS_M = 10.0  # a pass is earned bit by bit, most of it within this distance of drawing level
+
+
+def traffic(setting: Setting, count: int) -> list[Driver]:
+    """Cars of `rules`, slower towards the back of the grid.
+
+    A learner finds out how to pass only on a car that is too slow to be worth following.
+    """
+    rules = rules_driver(setting)
+
+    def at(pace: float) -> Driver:
+        act, shares = rules.start(), np.array([1, pace], np.float32)
+        return dataclasses.replace(rules, start=lambda: lambda *seen: shares * act(*seen))
+
+    return [at(pace) for pace in np.linspace(1, SLOWEST_PACE, count)]
 
 
 @compiled

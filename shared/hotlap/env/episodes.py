@@ -119,9 +119,10 @@ class Episodes:
     def _place_traffic(self, first: int, start: Start, track: int) -> None:
         """Fills the grid ahead of the learner, who has its last slot."""
         *ahead, last = grid(0.0, self.heat_size)
-        line_m = start.line_m - start.behind_m + last.behind_m
         for seat, slot in enumerate(ahead, 1):
-            slot = slot._replace(line_m=line_m, speed_mps=start.speed_mps)
+            # All measure their progress from the learner's line.
+            behind_m = start.behind_m + slot.behind_m - last.behind_m
+            slot = Start(start.line_m, slot.offset, 0.0, behind_m, start.speed_mps)
             self.simulator.place(first + seat, slot, track)
 
     def _drive_traffic(self) -> None:

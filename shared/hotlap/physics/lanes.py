@@ -19,7 +19,7 @@ WIDTH = 8
 Lanes: TypeAlias = Any
 Mask: TypeAlias = Any
 
-# A mask's lanes are as wide as the doubles, or most processors would pack and unpack it at each use.
+# A mask's lanes are as wide as the doubles, or most processors would repack it at each use.
 _DOUBLES, _BITS = ir.VectorType(ir.DoubleType(), WIDTH), ir.VectorType(ir.IntType(64), WIDTH)
 
 

@@ -114,3 +114,14 @@ def test_a_preset_gives_the_recipe_and_the_length_unless_they_are_changed(env):
     assert (Job.of({"env": env}, {}).recipe, Job.of({"env": env}, {}).steps) == PRESETS[env]
     job = Job.of({"env": env, "seconds": 5}, {"reward_clip": "none", "batch": "8"})
     assert (job.steps, job.seconds, job.recipe.reward_clip, job.recipe.batch) == (None, 5, None, 8)
+
+
+def test_the_model_is_a_running_mean_of_the_actor():
+    trainer = trained("Echo", 501, averaging=4)
+    before = trainer.model().network.parameters
+    trainer.learn()
+    actor = trainer.agent.actor.network.parameters
+    assert (actor != before).any()
+    assert trainer.model().network.parameters == pytest.approx(
+        0.75 * before + 0.25 * actor, abs=1e-6
+    )

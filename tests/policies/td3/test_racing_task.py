@@ -11,6 +11,7 @@ from hotlap_policies.evaluation import Trial, evaluate
 from hotlap_policies.td3.atlas import HINT_SIGNS, Atlas
 from hotlap_policies.td3.job import Job
 from hotlap_policies.td3.reference import racing_line, reference_lap_s, segment_times
+from hotlap_policies.td3.traffic import PASS_M
 from hotlap_policies.td3.training import Trainer, make_task
 from support.courses import ring
 from support.track_shapes import circle, distances
@@ -97,7 +98,7 @@ def test_a_short_run_learns_to_lap_tracks_that_it_has_not_seen():
     list(trainer.run())
     assert trainer.tally.best.finished >= 0.5
     states = trainer.task.states
-    outputs = trainer.agent.actor.forward(trainer.task.observations)
+    outputs = trainer.average.forward(trainer.task.observations)
     assert trainer.best.act(states) == pytest.approx(
         trainer.task.spec.actions.decode(outputs, states), abs=1e-4
     )
@@ -109,3 +110,19 @@ def test_the_shipped_actor_beats_the_rules_on_every_shipped_track():
     )
     for mine, other in zip(ours, theirs, strict=True):
         assert (mine.laps_s < other.laps_s).all(), mine.track.name
+
+
+@pytest.mark.parametrize("share", [0, 1])
+def test_traffic_is_seen_and_passing_it_pays_only_in_its_share_of_episodes(share):
+    def run(bonus):
+        figures = {"envs": 8, "traffic_share": share, "passing_bonus": bonus, "episode_s": 60}
+        task = make_task(job_for({"traffic": 2, "tracks": ("oval",)}, **figures))
+        task.reset(rng := np.random.default_rng(0))
+        ahead = task.observations[:, -1]
+        outcome = task.step(np.tile(np.float32([0, 1]), (8, 1)), rng)
+        return ahead, outcome.observations[:, -1] - ahead, outcome.rewards
+
+    ahead, gained, rewards = run(10)
+    still_ahead = sum((1 + np.tanh(gap_m / PASS_M)) / 2 for gap_m in (6, 12))
+    assert ahead == pytest.approx([-still_ahead * share] * 8) and gained.any() == bool(share)
+    assert rewards - run(0)[2] == pytest.approx(10 * gained, abs=1e-5)
