@@ -106,7 +106,9 @@ class RacingRecipe(Recipe):
     generated_tracks: Annotated[int, Field(ge=1, le=5000)] = 200
     retry_share: Share = 0.5  # of episodes, which start shortly before a recent crash
     traffic_share: Share = 0.3  # of episodes, in a run with traffic
-    crash_penalty: Amount = 6.0
+    crash_penalty: Amount = (
+        4.0  # standing still for ever costs 5, so more than that slows the start
+    )
     wall_penalty: Amount = 2.0
     steering_penalty: Amount = 0.03
     offset_penalty: Amount = 0.1

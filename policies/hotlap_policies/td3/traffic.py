@@ -27,7 +27,9 @@ def traffic(setting: Setting, count: int) -> list[Driver]:
 
     def at(pace: float) -> Driver:
         act, shares = rules.start(), np.array([1, pace], np.float32)
-        return dataclasses.replace(rules, start=lambda: lambda *seen: shares * act(*seen))
+        return dataclasses.replace(
+            rules, start=lambda: lambda *seen: shares * np.asarray(act(*seen))
+        )
 
     return [at(pace) for pace in np.linspace(1, SLOWEST_PACE, count)]
 

@@ -93,7 +93,7 @@ def test_the_ends_of_the_throttle_output_are_full_power_and_full_brake(budget_ms
 
 
 def test_a_short_run_learns_to_lap_tracks_that_it_has_not_seen():
-    job = job_for({"steps": 200_000}, evaluations=1, eval_episodes=10, batch=128)
+    job = job_for({"steps": 350_000}, evaluations=1, eval_episodes=10, generated_tracks=20)
     trainer = Trainer(job, make_task(job))
     list(trainer.run())
     assert trainer.tally.best.finished >= 0.5
