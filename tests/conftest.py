@@ -3,6 +3,8 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as `hotlap` does; the workers share the cores
+
 settings.register_profile(
     "seeded",
     derandomize=True,

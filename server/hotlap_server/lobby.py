@@ -162,6 +162,7 @@ class Lobby:
         if not task.cancelled() and (error := task.exception()):
             log.error("race %s failed", match.id, exc_info=error)
         asyncio.get_running_loop().call_later(KEEP_ENDED_S, self.matches.pop, match.id, None)
+        self.matches[match.id] = self.matches.pop(match.id, match)  # so that they go in this order
         ended = [race for race, other in self.matches.items() if other.ended.is_set()]
         for race in ended[:-KEPT_ENDED]:
             del self.matches[race]

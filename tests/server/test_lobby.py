@@ -1,0 +1,42 @@
+import asyncio
+
+from hotlap.wire.api import MatchRequest
+from hotlap_server.config import ServerConfig
+from hotlap_server.lobby import BUSY_RACES, KEPT_ENDED, Lobby
+from hotlap_server.visitors import HOUSE
+from support.courses import ring
+
+SOLO = MatchRequest(track="ring", driver="someone")
+
+
+async def end(*matches):
+    for match in matches:
+        match.stop()
+    for match in matches:
+        await match.ended.wait()
+    await asyncio.sleep(0)
+
+
+def test_a_long_race_is_kept_after_its_end_however_many_came_and_went_meanwhile():
+    async def run():
+        lobby = Lobby(ServerConfig(), [ring()])
+        long, first = lobby.create(SOLO, HOUSE), lobby.create(SOLO, HOUSE)
+        await end(first)
+        for _ in range(KEPT_ENDED):
+            await end(lobby.create(SOLO, HOUSE))
+        await end(long)
+        assert long.id in lobby.matches and first.id not in lobby.matches
+        assert len(lobby.matches) == KEPT_ENDED
+
+    asyncio.run(run())
+
+
+def test_frames_are_spared_only_while_the_server_is_busy():
+    async def run():
+        lobby = Lobby(ServerConfig(), [ring()])
+        first, *others = (lobby.create(SOLO, HOUSE) for _ in range(BUSY_RACES + 1))
+        assert first.frugal
+        await end(*others)
+        assert not first.frugal
+
+    asyncio.run(run())
