@@ -1,6 +1,6 @@
 """Our TD3 beside Stable-Baselines3's, each on one core: updates a second, and time to drive.
 
-For updates, both have the same networks, batch and buffer. For time to drive, Stable-Baselines3
+For updates, both run the paper's update on networks of the same sizes. For time to drive, Stable-Baselines3
 gets what our recipe found useful and it can express: the same generated tracks, log-scaled rays,
 rolling starts and an action that lasts six ticks, under several settings. The clock runs only
 while each trains; then it stops, and the actor drives the circuits.
@@ -24,18 +24,21 @@ from hotlap.setting import DEFAULT_SETTING
 from hotlap.tracks.generator import generate_track
 from hotlap_cli.output import figure, print_table, say
 from hotlap_policies.network.coding import InputCoding
+from hotlap_policies.td3.agent import Agent
+from hotlap_policies.td3.buffer import ReplayBuffer
 from hotlap_policies.td3.job import Job
+from hotlap_policies.td3.networks import Actor, new_network
 from hotlap_policies.td3.racing_task import FIRST_TRAINING_TRACK
+from hotlap_policies.td3.recipe import Recipe
 from hotlap_policies.td3.training import Trainer, make_task
 
 ROUNDS, ROUND_S = 5, 1.0
 SEEDS = (1, 2, 3)
 GOAL, STARTS = 0.9, 4
-FIRST_LOOK_S, LOOK_GROWTH, MOST_S = 1.0, 1.3, 120
+FIRST_LOOK_S, LOOK_GROWTH, MOST_S = 1.0, 1.3, 100
 CODING = InputCoding.log_rays(DEFAULT_SETTING)
 SMALL = {"policy_kwargs": {"net_arch": [64, 64]}, "learning_starts": 2500, "gamma": 0.98}
 SETTINGS = {
-    "its defaults": (1, {}),
     "64x64, 8 cars": (8, SMALL),
     "64x64, 8 cars, 3-step, tau 0.02": (8, SMALL | {"n_steps": 3, "tau": 0.02}),
 }
@@ -55,11 +58,11 @@ def theirs(seed: int, envs: int, tracks: int, **settings: object) -> TD3:
 
 
 def updates_per_s(size: int) -> np.ndarray:
-    layers = f"{size},{size}"
-    job = Job.of({"steps": 10**9}, {"actor": layers, "critic": layers, "generated_tracks": 5})
-    ours = Trainer(job, make_task(job))
-    for _ in zip(range(50), ours.run(), strict=False):
-        pass
+    rng = np.random.default_rng(0)
+    critics = [new_network((11, size, size, 1), rng) for _ in range(2)]
+    agent = Agent(Actor(new_network((9, size, size, 2), rng)), critics, Recipe())
+    buffer = ReplayBuffer(5000, 9, 2)
+    buffer.extend(rng.random(buffer.rows.shape, np.float32))
     model = theirs(0, 8, 5, policy_kwargs={"net_arch": [size, size]}, learning_starts=5000)
     model.learn(5100)
 
@@ -70,7 +73,10 @@ def updates_per_s(size: int) -> np.ndarray:
             count += 10
         return count / (perf_counter() - began)
 
-    rivals = (lambda: [ours.learn() for _ in range(10)]), (lambda: model.train(10, 256))
+    rivals = (
+        (lambda: [agent.update(buffer.sample(rng, 256), rng) for _ in range(10)]),
+        (lambda: model.train(10, 256)),
+    )
     return np.median([[rate(one) for one in rivals] for _ in range(ROUNDS)], axis=0)
 
 

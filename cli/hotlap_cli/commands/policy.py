@@ -63,7 +63,7 @@ def policy(
     slowness = Slowness(delay_ms, jitter_ms, stall, stall_every)
     with listen(host, port) as listener:
         loaded = load_driver(driver, options.load_setting(setting_file))
-        app = create_app(loaded, slowness, api_key)
+        app = create_app(loaded, slowness if delay_ms or jitter_ms or stall else None, api_key)
 
         async def run(stop: asyncio.Event) -> None:
             async with hosted(app, listener, certificate):

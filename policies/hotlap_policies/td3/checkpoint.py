@@ -96,6 +96,9 @@ class Checkpoint:
             span = archive.array("best_span", np.float32, model.action_size)
             actions = replace(model.actions, span=span)
             trainer.best = replace(model, network=network, actions=actions, note=saved.best_note)
+            if saved.job.recipe.eval_episodes != trainer.job.recipe.eval_episodes:
+                trainer.tally.ranked_from = len(trainer.tally.points)
+                trainer.evaluate(trainer.best)
         if self.buffer_path.exists():
             archive = read_archive(self.buffer_path)
             archive.meta(BUFFER_KIND, VERSION, _BufferMeta)

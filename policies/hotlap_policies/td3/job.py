@@ -14,6 +14,7 @@ from hotlap_policies.td3.recipe import BoxRecipe, RacingRecipe
 
 HOTLAP_ID = "Hotlap-v0"
 DEFAULT_SECONDS = 60.0
+RESUME_MAY_CHANGE = ("seconds", "steps", "evaluations", "eval_episodes", "reward_clip")
 
 
 class Job(Strict):
@@ -56,12 +57,12 @@ class Job(Strict):
             raise HotlapError(first_problem(error)) from error
 
     def continued(self, fields: Mapping[str, Any], changes: Mapping[str, Any]) -> Self:
-        """For a resumed run, which may get a new limit. Anything else given must be as it was."""
+        """For a resumed run, in which little may differ from what it began with."""
         limits = {"seconds": None, "steps": None} if {"seconds", "steps"} & fields.keys() else {}
         job = self.of({**dict(self), **limits, **fields}, changes)
         was, now = ({**dict(one.recipe), **dict(one)} for one in (self, job))
         for name in was:
-            if name not in ("recipe", "seconds", "steps") and was[name] != now[name]:
+            if name not in ("recipe", *RESUME_MAY_CHANGE) and was[name] != now[name]:
                 raise HotlapError(f"this run began with {name} = {was[name]}, not {now[name]}")
         return job
 

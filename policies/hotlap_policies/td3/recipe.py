@@ -93,7 +93,7 @@ class RacingRecipe(Recipe):
     averaging: Count = 2000
     saturation_penalty: Amount = 3e-4
     noise: Amount = 0.3
-    final_noise_share: Share = 0.25
+    final_noise_share: Share = 0.4
     warm_up: Annotated[int, Field(ge=1)] = 2500
     buffer: Annotated[int, Field(ge=1, le=10**8)] = 500_000
     envs: Count = 128
@@ -109,7 +109,7 @@ class RacingRecipe(Recipe):
     crash_penalty: Amount = (
         4.0  # standing still for ever costs 5, so more than that slows the start
     )
-    wall_penalty: Amount = 2.0
+    wall_penalty: Amount = 6.0
     steering_penalty: Amount = 0.03
     offset_penalty: Amount = 0.1
     contact_penalty: Amount = 0.1

@@ -44,11 +44,14 @@ class Tally(BaseModel):
     recent: Recent = Recent()
     calm: bool = False  # the recent episodes have once been good enough to explore less
     points: list[Point] = []
+    ranked_from: int = 0  # earlier points are of other episodes, and so cannot be compared
     baseline: Evaluation | None = None  # of the model that it started from
 
     @property
     def best(self) -> Point | None:
-        return max(reversed(self.points), key=lambda point: point.mean, default=None)
+        return max(
+            reversed(self.points[self.ranked_from :]), key=lambda point: point.mean, default=None
+        )
 
 
 def make_task(job: Job) -> Task:
@@ -132,9 +135,9 @@ class Trainer:
         mean = self.average.network.parameters
         mean += (self.agent.actor.network.parameters - mean) / span
 
-    def evaluate(self) -> Point:
-        """Judges the present actor, and keeps it as `best` if none was better."""
-        model, tally = self.model(), self.tally
+    def evaluate(self, model: Model | None = None) -> Point:
+        """Judges the present actor, or else `model`, and keeps it as `best` if none was better."""
+        model, tally = model or self.model(), self.tally
         point = Point(
             **self.task.evaluate(model).model_dump(),
             steps=tally.steps,

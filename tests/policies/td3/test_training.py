@@ -101,3 +101,12 @@ def test_it_starts_from_a_model_of_any_shape(echo, actor, tmp_path):
 def test_a_model_for_another_environment_is_refused(echo):
     with pytest.raises(HotlapError, match=r"m\.npz maps 2 numbers to 2, but .* needs 1 to 1"):
         start_from(trainer_for("Truncated", 1), echo.best, "m.npz")
+
+
+def test_resuming_with_other_episodes_judges_the_best_actor_afresh(echo, tmp_path):
+    checkpoint = Checkpoint(tmp_path / "m.npz")
+    checkpoint.save(echo)
+    job = checkpoint.read().job.continued({}, {"eval_episodes": 3})
+    checkpoint.restore(resumed := Trainer(job, make_task(job)))
+    assert resumed.best.sha256 == echo.best.sha256
+    assert resumed.tally.best.mean == resumed.task.evaluate(echo.best).mean != echo.tally.best.mean
