@@ -12,7 +12,7 @@ from benchmarks.inputs import Inputs
 from hotlap.errors import HotlapError
 
 SPEED = ("simulator", "serving", "server", "league", "start_up")
-OTHERS = ("cloning", "td3", "ablation", "shipped", "traffic", "sb3", "page", "window", "soak")
+OTHERS = ("cloning", "td3", "shipped", "traffic", "sb3", "page", "window", "soak")
 
 
 def main() -> None:
