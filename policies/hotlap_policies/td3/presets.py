@@ -1,4 +1,4 @@
-"""Recipes for well-known environments. docs/td3-elsewhere.md has what each one reaches."""
+"""Recipes for well-known environments. docs/benchmarks.md has what each one reaches."""
 
 from typing import NamedTuple
 
