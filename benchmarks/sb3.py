@@ -34,8 +34,8 @@ from hotlap_policies.td3.training import Trainer, make_task
 
 ROUNDS, ROUND_S = 5, 1.0
 SEEDS = (1, 2, 3)
-GOAL, RACING_RATIO, STARTS = 0.9, 1.3, 4
-FIRST_LOOK_S, LOOK_GROWTH, MOST_S = 1.5, 1.4, 60
+GOAL, STARTS = 0.9, 4
+FIRST_LOOK_S, LOOK_GROWTH, MOST_S = 1.0, 1.3, 100
 CODING = InputCoding.log_rays(DEFAULT_SETTING)
 SMALL = {"policy_kwargs": {"net_arch": [64, 64]}, "learning_starts": 2500, "gamma": 0.98}
 SETTINGS = {
@@ -95,22 +95,18 @@ def their_steps(seed: int, envs: int, settings: dict) -> Iterator[Callable[[], P
         model.learn(25 * envs, reset_num_timesteps=False)
 
 
-def seconds_to_goals(steps: Iterator[Callable[[], Policy]], inputs: Inputs) -> list[float]:
-    """Until enough starts finish at any pace, and until they do so at a racing pace."""
+def seconds_to_goal(steps: Iterator[Callable[[], Policy]], inputs: Inputs, most_s: float) -> float:
     next(steps)  # building the tracks is not timed
-    spent_s, look_s, finishing_s = 0.0, FIRST_LOOK_S, math.inf
-    while spent_s < MOST_S:
+    spent_s, look_s = 0.0, FIRST_LOOK_S
+    while spent_s < most_s:
         began = perf_counter()
         start = next(steps)
         spent_s += perf_counter() - began
-        if spent_s >= min(look_s, MOST_S):
-            laps = laps_of(Driver("", start, batch=True), inputs, starts=STARTS)
-            if laps.finished >= GOAL:
-                finishing_s = min(finishing_s, spent_s)
-                if laps.ratio <= RACING_RATIO:
-                    return [finishing_s, spent_s]
+        if spent_s >= min(look_s, most_s):
+            if laps_of(Driver("", start, batch=True), inputs, starts=STARTS).finished >= GOAL:
+                return spent_s
             look_s = spent_s * LOOK_GROWTH
-    return [finishing_s, math.inf]
+    return math.inf
 
 
 def run(inputs: Inputs) -> None:
@@ -121,17 +117,14 @@ def run(inputs: Inputs) -> None:
         ["<networks", "ours", "Stable-Baselines3", "ratio"],
         ([f"{n}x{n}", f"{a:.0f}", f"{b:.0f}", f"{a / b:.1f}"] for n, (a, b) in rates.items()),
     )
-    times = {"ours": [seconds_to_goals(our_steps(seed), inputs) for seed in SEEDS]}
+    times = {"ours": [seconds_to_goal(our_steps(seed), inputs, MOST_S) for seed in SEEDS]}
     for name, (envs, settings) in SETTINGS.items():
         say(f"Stable-Baselines3: {name}")
         times[f"Stable-Baselines3: {name}"] = [
-            seconds_to_goals(their_steps(seed, envs, settings), inputs) for seed in SEEDS
+            seconds_to_goal(their_steps(seed, envs, settings), inputs, MOST_S) for seed in SEEDS
         ]
     print_table(
         f"Seconds of training until {GOAL:.0%} of starts finish; inf is not within {MOST_S} s",
-        ["<who", "at any pace, by seed", f"at a lap ratio of {RACING_RATIO}"],
-        (
-            [name, *(", ".join(figure(s, 1) for s in goal) for goal in np.transpose(own))]
-            for name, own in times.items()
-        ),
+        ["<who", *(f"seed {seed}" for seed in SEEDS), "median"],
+        ([name, *(figure(s, 1) for s in (*own, np.median(own)))] for name, own in times.items()),
     )
