@@ -1,9 +1,9 @@
 """Our TD3 beside Stable-Baselines3's, each on one core: updates a second, and time to drive.
 
-For updates, both run the paper's update on networks of the same sizes. For time to drive, Stable-Baselines3
-gets what our recipe found useful and it can express: the same generated tracks, log-scaled rays,
-rolling starts and an action that lasts six ticks, under several settings. The clock runs only
-while each trains; then it stops, and the actor drives the circuits.
+For updates, both run the paper's update on networks of the same sizes. For time to drive, Stable-
+Baselines3 gets what our recipe found useful and it can express: the same generated tracks, log-
+scaled rays, rolling starts and an action that lasts six ticks, under several settings. The clock
+runs only while each trains; then it stops, and the actor drives the circuits.
 """
 
 import math
