@@ -1,7 +1,7 @@
 """Options that several commands share."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
@@ -56,6 +56,11 @@ Port = Annotated[
 ApiKey = Annotated[
     str | None, typer.Option(metavar="KEY", help="Sent to each ws:// or wss:// service named.")
 ]
+
+
+def in_panel(panel: str | None, text: str, *names: str, **more: Any) -> Any:
+    """An option that `--help` shows under that heading."""
+    return typer.Option(*names, help=text, rich_help_panel=panel, **more)
 
 
 def numbers(option: str, text: str, kind: type[Number]) -> tuple[Number, ...]:

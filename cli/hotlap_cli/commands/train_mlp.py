@@ -2,11 +2,12 @@
 
 import enum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from hotlap_cli import options, picture_file
+from hotlap_cli.options import in_panel
 from hotlap_policies.cloning.recipe import Recipe
 
 DEFAULT_OUT = Path("models/clone.npz")
@@ -16,10 +17,6 @@ _NETWORK, _ROWS, _DESCENT, _DRIVING = "Network", "Rows", "Descent", "Test drives
 class Activation(enum.StrEnum):
     relu = "relu"
     leaky_relu = "leaky_relu"
-
-
-def _option(panel: str, text: str, **more: Any) -> Any:
-    return typer.Option(help=text, rich_help_panel=panel, **more)
 
 
 def _listed(numbers: tuple[float, ...]) -> str:
@@ -49,62 +46,64 @@ def train_mlp(
     as_json: options.Json = False,
     setting_file: options.SettingFile = None,
     hidden: Annotated[
-        str, _option(_NETWORK, "Units in each hidden layer.", metavar="N,N")
+        str, in_panel(_NETWORK, "Units in each hidden layer.", metavar="N,N")
     ] = _listed(Recipe.hidden),
-    activation: Annotated[Activation, _option(_NETWORK, "Of the hidden units.")] = Activation.relu,
+    activation: Annotated[Activation, in_panel(_NETWORK, "Of the hidden units.")] = Activation.relu,
     log_rays: Annotated[
-        bool, _option(_NETWORK, "Show it the logarithm of each distance.")
+        bool, in_panel(_NETWORK, "Show it the logarithm of each distance.")
     ] = Recipe.log_rays,
     min_throttle: Annotated[
         float | None,
-        _option(_NETWORK, "Its lowest throttle.", show_default="0 if the demos brake, else 0.4"),
+        in_panel(_NETWORK, "Its lowest throttle.", show_default="0 if the demos brake, else 0.4"),
     ] = None,
     smoothing: Annotated[
-        float, _option(_NETWORK, "Share of the previous steering kept each tick.")
+        float, in_panel(_NETWORK, "Share of the previous steering kept each tick.")
     ] = Recipe.smoothing,
     reaction_ms: Annotated[
         float | None,
-        _option(_ROWS, "Pair each state with the action this much later.", show_default="measured"),
+        in_panel(
+            _ROWS, "Pair each state with the action this much later.", show_default="measured"
+        ),
     ] = None,
     steer_weight: Annotated[
-        float, _option(_ROWS, "A steering error counts 1 + this x |steer| times.")
+        float, in_panel(_ROWS, "A steering error counts 1 + this x |steer| times.")
     ] = Recipe.steer_weight,
     bucket_edges: Annotated[
-        str, _option(_ROWS, "Of |steer|, for resampling; 'none' for none.", metavar="X,X")
+        str, in_panel(_ROWS, "Of |steer|, for resampling; 'none' for none.", metavar="X,X")
     ] = _listed(Recipe.bucket_edges),
-    mirror: Annotated[bool, _option(_ROWS, "Learn each row's mirror image too.")] = Recipe.mirror,
+    mirror: Annotated[bool, in_panel(_ROWS, "Learn each row's mirror image too.")] = Recipe.mirror,
     scramble: Annotated[
-        float, _option(_ROWS, "Share of rows shown another row's previous steering.")
+        float, in_panel(_ROWS, "Share of rows shown another row's previous steering.")
     ] = Recipe.scramble,
     validation_share: Annotated[
-        float, _option(_ROWS, "Share of the rows to keep back, in whole laps.")
+        float, in_panel(_ROWS, "Share of the rows to keep back, in whole laps.")
     ] = Recipe.validation_share,
     hold_out: Annotated[
-        str, _option(_ROWS, "A track to keep back whole, or auto, or none.", metavar="NAME")
+        str, in_panel(_ROWS, "A track to keep back whole, or auto, or none.", metavar="NAME")
     ] = "auto",
-    learning_rate: Annotated[float, _option(_DESCENT, "Adam's.")] = Recipe.learning_rate,
+    learning_rate: Annotated[float, in_panel(_DESCENT, "Adam's.")] = Recipe.learning_rate,
     batch: Annotated[
         int | None,
-        _option(_DESCENT, "Rows in a step.", show_default="64, or 32 under 20,000 rows"),
+        in_panel(_DESCENT, "Rows in a step.", show_default="64, or 32 under 20,000 rows"),
     ] = None,
-    clip: Annotated[float, _option(_DESCENT, "The gradient's greatest length.")] = Recipe.clip,
-    epochs: Annotated[int, _option(_DESCENT, "At most this many.")] = Recipe.epochs,
+    clip: Annotated[float, in_panel(_DESCENT, "The gradient's greatest length.")] = Recipe.clip,
+    epochs: Annotated[int, in_panel(_DESCENT, "At most this many.")] = Recipe.epochs,
     patience: Annotated[
-        int, _option(_DESCENT, "Stop after this many epochs without a gain.")
+        int, in_panel(_DESCENT, "Stop after this many epochs without a gain.")
     ] = Recipe.patience,
     drive_every: Annotated[
-        int, _option(_DRIVING, "Epochs between test drives.")
+        int, in_panel(_DRIVING, "Epochs between test drives.")
     ] = Recipe.drive_every,
     track: Annotated[
         list[str] | None,
-        _option(_DRIVING, "One that it must drive, besides the demos'. May be repeated."),
+        in_panel(_DRIVING, "One that it must drive, besides the demos'. May be repeated."),
     ] = None,
-    budget_ms: Annotated[float, _option(_DRIVING, "The latency budget of test drives.")] = 10,
+    budget_ms: Annotated[float, in_panel(_DRIVING, "The latency budget of test drives.")] = 10,
     teacher: Annotated[
         str | None,
-        _option(_DRIVING, "Then let this driver correct the clone (DAgger).", metavar="DRIVER"),
+        in_panel(_DRIVING, "Then let this driver correct the clone (DAgger).", metavar="DRIVER"),
     ] = None,
-    rounds: Annotated[int, _option(_DRIVING, "Rounds with the teacher.", min=1)] = 3,
+    rounds: Annotated[int, in_panel(_DRIVING, "Rounds with the teacher.", min=1)] = 3,
 ) -> None:
     """Clone the driving in some demos, and say whether the clone can drive."""
     from hotlap.budget import Budget

@@ -6,19 +6,16 @@ from typing import Annotated, Any
 import typer
 
 from hotlap_cli import options, picture_file
+from hotlap_cli.options import in_panel
 
 DEFAULT_OUT = Path("models/racer.npz")
 _RACING, _START = "Only for Hotlap-v0", "Where to start from"
 
 
-def _option(panel: str | None, text: str, *names: str, **more: Any) -> Any:
-    return typer.Option(*names, help=text, rich_help_panel=panel, **more)
-
-
 def train_td3(
     out: Annotated[
         Path | None,
-        _option(
+        in_panel(
             None,
             "The model file. Its log, curve and checkpoint go beside it.",
             metavar="FILE",
@@ -26,21 +23,21 @@ def train_td3(
         ),
     ] = None,
     seconds: Annotated[
-        float | None, _option(None, "How long to train.", show_default="60, or a preset's steps")
+        float | None, in_panel(None, "How long to train.", show_default="60, or a preset's steps")
     ] = None,
     steps: Annotated[
-        int | None, _option(None, "How many actions to take. This repeats exactly.")
+        int | None, in_panel(None, "How many actions to take. This repeats exactly.")
     ] = None,
-    seed: Annotated[int | None, _option(None, "Of all that is random.", show_default="0")] = None,
+    seed: Annotated[int | None, in_panel(None, "Of all that is random.", show_default="0")] = None,
     env: Annotated[
         str | None,
-        _option(
+        in_panel(
             None, "A Gymnasium environment with box spaces.", metavar="ID", show_default="Hotlap-v0"
         ),
     ] = None,
     changes: Annotated[
         list[str] | None,
-        _option(
+        in_panel(
             None,
             "Change a figure, as in actor=128,128 or learning_rate=3e-4. May be repeated.",
             "--set",
@@ -48,24 +45,24 @@ def train_td3(
         ),
     ] = None,
     show_recipe: Annotated[
-        bool, _option(None, "Print the figures that --set can change, and stop.", "--show-recipe")
+        bool, in_panel(None, "Print the figures that --set can change, and stop.", "--show-recipe")
     ] = False,
     picture: picture_file.Picture = None,
     no_picture: picture_file.NoPicture = False,
     as_json: options.Json = False,
     resume: Annotated[
-        bool, _option(_START, "Go on from the checkpoint beside --out.", "--resume")
+        bool, in_panel(_START, "Go on from the checkpoint beside --out.", "--resume")
     ] = False,
     init: Annotated[
-        str | None, _option(_START, "A model file, mlp or td3, to improve on.", metavar="MODEL")
+        str | None, in_panel(_START, "A model file, mlp or td3, to improve on.", metavar="MODEL")
     ] = None,
     demos: Annotated[
         list[Path] | None,
-        _option(_START, "Demos to clone and then improve on. May be repeated.", metavar="DEMO"),
+        in_panel(_START, "Demos to clone and then improve on. May be repeated.", metavar="DEMO"),
     ] = None,
     track: Annotated[
         list[str] | None,
-        _option(
+        in_panel(
             _RACING,
             "A track or folder to train on. May be repeated.",
             "--track",
@@ -74,10 +71,10 @@ def train_td3(
         ),
     ] = None,
     budget_ms: Annotated[
-        float | None, _option(_RACING, "The latency budget to train for.", show_default="10")
+        float | None, in_panel(_RACING, "The latency budget to train for.", show_default="10")
     ] = None,
     traffic: Annotated[
-        int | None, _option(_RACING, "Cars of `rules` to start behind.", show_default="0")
+        int | None, in_panel(_RACING, "Cars of `rules` to start behind.", show_default="0")
     ] = None,
     setting_file: options.SettingFile = None,
 ) -> None:
