@@ -5,6 +5,7 @@ import contextlib
 import itertools
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 
 from hotlap.errors import HotlapError
 from hotlap.race_plan import MAX_CARS, patience_s
@@ -52,14 +53,6 @@ class Lobby:
         return self.matches[race]
 
     def create(self, request: MatchRequest, visitor: Visitor) -> Match:
-        time_limit_s = request.time_limit_s
-        if not visitor.trusted:
-            if request.lockstep:
-                raise Refusal(403, "on a network, a lockstep race needs the operator's token")
-            if request.laps > VISITORS_LAPS or (time_limit_s or 0) > VISITORS_RACE_S:
-                raise HotlapError(
-                    f"a visitor's race has at most {VISITORS_LAPS} laps and {VISITORS_RACE_S} s"
-                )
         if request.track not in self.tracks:
             raise Refusal(404, f"no such track; this server has {', '.join(self.tracks)}")
         # The person comes last, and so starts a race with contact from the back.
@@ -73,19 +66,16 @@ class Lobby:
             raise HotlapError("a pupil needs a driver to correct it")
         if len(seats) > MAX_LOBBY_CARS:
             raise HotlapError(f"a match takes at most {MAX_LOBBY_CARS} cars")
-        track = self.tracks[request.track]
-        if not visitor.trusted and patience_s(track, request.laps) > VISITORS_RACE_S:
-            time_limit_s = time_limit_s or VISITORS_RACE_S
         conditions = Conditions(
-            track,
+            self.tracks[request.track],
             self.config.setting,
             request.laps,
             request.seed,
-            time_limit_s,
+            request.time_limit_s,
             request.contact,
             request.lockstep,
         )
-        return self.open(Match(conditions, seats), visitor)
+        return self.open(Match(_allowed(conditions, visitor), seats), visitor)
 
     def open(self, match: Match, visitor: Visitor = HOUSE) -> Match:
         lockstep_races = sum(other.conditions.lockstep for other in self._running.values())
@@ -99,7 +89,8 @@ class Lobby:
         """The next race of the same cars. Whoever asks first makes it, and the others follow."""
         follower = self.matches.get(match.next_race or "")
         if follower is None or follower.ended.is_set():
-            follower = self.open(Match(match.conditions, match.rematch_seats()), visitor)
+            conditions = _allowed(match.conditions, visitor)
+            follower = self.open(Match(conditions, match.rematch_seats()), visitor)
             match.next_race = follower.id
             match.audience.new_info()
         match.leave(car)
@@ -166,3 +157,19 @@ class Lobby:
         ended = [race for race, other in self.matches.items() if other.ended.is_set()]
         for race in ended[:-KEPT_ENDED]:
             del self.matches[race]
+
+
+def _allowed(conditions: Conditions, visitor: Visitor) -> Conditions:
+    """Refuses what a visitor may not ask for, and cuts the usual time limit down to theirs."""
+    if visitor.trusted:
+        return conditions
+    if conditions.lockstep:
+        raise Refusal(403, "on a network, a lockstep race needs the operator's token")
+    asked_s = conditions.time_limit_s
+    if conditions.laps > VISITORS_LAPS or (asked_s or 0) > VISITORS_RACE_S:
+        raise HotlapError(
+            f"a visitor's race has at most {VISITORS_LAPS} laps and {VISITORS_RACE_S} s"
+        )
+    if not asked_s and patience_s(conditions.track, conditions.laps) > VISITORS_RACE_S:
+        return replace(conditions, time_limit_s=VISITORS_RACE_S)
+    return conditions

@@ -97,6 +97,16 @@ def test_sockets_lockstep_and_long_races_are_limited_but_not_for_the_operator(se
         assert stack.enter_context(watch(visit(), ticket)).recv(30)
 
 
+def test_a_visitor_cannot_start_the_operators_long_race_again(server, visit):
+    visitor, operator = visit(), bearer(OPERATOR)
+    host = server.http.post("/api/races", json=SOLO | {"laps": 21}, headers=operator).json()
+    race = f"/api/races/{host['race']}"
+    seat = visitor.http.post(f"{race}/seats", json={"driver": "guest"}).json()
+    server.http.delete(race, headers=operator)
+    refused = visitor.http.post(f"{race}/rematch", headers=bearer(seat["token"]))
+    assert (refused.status_code, "at most 20 laps" in refused.text) == (422, True)
+
+
 def test_one_machine_with_many_passes_leaves_room_for_the_others():
     quota = Quota("races", total=10, each=2)
     for key in "abcdefgh":
