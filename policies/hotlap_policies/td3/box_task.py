@@ -15,7 +15,7 @@ from hotlap.errors import HotlapError
 from hotlap_policies.network.coding import ActionCoding, InputCoding
 from hotlap_policies.network.model import Model
 from hotlap_policies.td3.recipe import BoxRecipe
-from hotlap_policies.td3.task import Evaluation, Outcome, Spec
+from hotlap_policies.td3.task import Evaluation, Outcome, Spec, Work, idle
 
 MAX_STATE_SIZE = 4096
 MAX_EPISODE_STEPS = 10_000  # of an evaluation, in an environment that has no limit of its own
@@ -43,12 +43,20 @@ class BoxTask:
         seeds: list[int | None] = rng.integers(EVALUATION_SEED, size=self._envs.num_envs).tolist()
         self._see(self._envs.reset(seed=seeds)[0])
 
-    def step(self, outputs: Floats, rng: np.random.Generator) -> Outcome:
+    def step(self, outputs: Floats, rng: np.random.Generator, meanwhile: Work = idle) -> Outcome:
         # Only an episode that began in a non-finite state has a non-finite action to replace.
         actions = self.spec.actions.decode(np.nan_to_num(outputs), np.nan_to_num(self.states))
-        states, rewards, terminated, truncated, _ = self._envs.step(
-            _for_space(actions, self._envs.action_space)
-        )
+        envs, actions = self._envs, _for_space(actions, self._envs.action_space)
+        if isinstance(envs, AsyncVectorEnv):
+            envs.step_async(actions)
+            try:
+                meanwhile()
+            finally:
+                stepped = envs.step_wait()
+        else:
+            meanwhile()
+            stepped = envs.step(actions)
+        states, rewards, terminated, truncated, _ = stepped
         self._see(states)
         ended = terminated | truncated | ~np.isfinite(self.observations).all(axis=1)
         outcome = Outcome(rewards.astype(np.float32), self.observations, terminated, ended)

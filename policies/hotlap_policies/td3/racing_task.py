@@ -21,7 +21,7 @@ from hotlap_policies.td3.atlas import HINT_SIGNS, Atlas
 from hotlap_policies.td3.job import Job
 from hotlap_policies.td3.recipe import RacingRecipe
 from hotlap_policies.td3.reference import reference_lap_s
-from hotlap_policies.td3.task import Evaluation, Outcome, Spec
+from hotlap_policies.td3.task import Evaluation, Outcome, Spec, Work, idle
 from hotlap_policies.td3.traffic import TRAFFIC_SIGNS, read_traffic, traffic
 
 # Seeds of generated tracks. Both runs lie far from the `random:SEED` that people type.
@@ -84,7 +84,8 @@ class RacingTask:
             self._begin(index, rng)
         self._see()
 
-    def step(self, outputs: Floats, rng: np.random.Generator) -> Outcome:
+    def step(self, outputs: Floats, rng: np.random.Generator, meanwhile: Work = idle) -> Outcome:
+        meanwhile()
         episodes, before, passed = self._episodes, self._clocks, self._passed
         episodes.advance(self.spec.actions.decode(outputs, self.states))
         self._see()

@@ -1,5 +1,6 @@
 """What TD3 needs from an environment, and how an actor's evaluation is summed up."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol, Self
 
@@ -10,6 +11,12 @@ from hotlap.arrays import Bools, Doubles, Floats
 from hotlap.setting import Setting
 from hotlap_policies.network.coding import ActionCoding, InputCoding, Mirror
 from hotlap_policies.network.model import Model
+
+Work = Callable[[], None]
+
+
+def idle() -> None:
+    pass
 
 
 @dataclass(frozen=True)
@@ -89,7 +96,8 @@ class Task(Protocol):
 
     def reset(self, rng: np.random.Generator) -> None: ...
 
-    def step(self, outputs: Floats, rng: np.random.Generator) -> Outcome: ...
+    def step(self, outputs: Floats, rng: np.random.Generator, meanwhile: Work = idle) -> Outcome:
+        """Calls `meanwhile` once: while worker processes take the step, or else before it."""
 
     def evaluate(self, model: Model) -> Evaluation: ...
 

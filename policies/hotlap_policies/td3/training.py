@@ -19,7 +19,7 @@ from hotlap_policies.td3.networks import Actor, new_network
 from hotlap_policies.td3.racing_task import RacingTask
 from hotlap_policies.td3.recent import Recent, Scorer
 from hotlap_policies.td3.recipe import RacingRecipe
-from hotlap_policies.td3.task import Evaluation, Task
+from hotlap_policies.td3.task import Evaluation, Task, Work, idle
 
 FULL_RATE_SHARE = 0.3  # of the run passes before the learning rate starts to fall
 LOSS_MEMORY = 0.99
@@ -103,10 +103,10 @@ class Trainer:
             yield self.evaluate() if due > done else None
             done = due
 
-    def collect(self, outputs: Floats) -> None:
+    def collect(self, outputs: Floats, meanwhile: Work = idle) -> None:
         """Takes a step in every environment, and remembers it."""
         before = self.task.observations
-        outcome = self.task.step(outputs, self.rng)
+        outcome = self.task.step(outputs, self.rng, meanwhile)
         self._scorer.note(outcome, self.tally.recent)
         if most := self.job.recipe.reward_clip:
             outcome = outcome._replace(rewards=outcome.rewards.clip(-most, most))
@@ -164,15 +164,15 @@ class Trainer:
         )
 
     def _step(self) -> None:
-        recipe, progress = self.job.recipe, self.progress
+        recipe = self.job.recipe
         # A run that was resumed without its buffer fills one again, but not by acting at random.
         warming = self.buffer.added < recipe.warm_up * (2 if self.task.spec.mirror else 1)
-        self.collect(
-            self._explore(1 if warming and not self.agent.updates else recipe.random_share)
-        )
-        if warming:
-            return
-        late = max(progress - FULL_RATE_SHARE, 0) / (1 - FULL_RATE_SHARE)
+        outputs = self._explore(1 if warming and not self.agent.updates else recipe.random_share)
+        self.collect(outputs, idle if warming else self._update)
+
+    def _update(self) -> None:
+        recipe = self.job.recipe
+        late = max(self.progress - FULL_RATE_SHARE, 0) / (1 - FULL_RATE_SHARE)
         for optimiser in self.agent.optimisers:
             optimiser.learning_rate = recipe.learning_rate * _fading(recipe.final_rate_share, late)
         for _ in range(recipe.updates):
