@@ -55,7 +55,7 @@ def _dial_for(stack: contextlib.ExitStack, competitor: Competitor, setting: Sett
         if competitor.problem is not None:
             raise HotlapError(competitor.problem)
         if competitor.is_remote:
-            return functools.partial(dial, competitor.driver)
+            return functools.partial(dial, competitor.driver, competitor.api_key)
         process = ServiceProcess(competitor.driver, setting.model_dump_json(), quiet=True)
         return functools.partial(dial, stack.enter_context(process).wait_ready(LOAD_S)[1])
     except HotlapError as error:

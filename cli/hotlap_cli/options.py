@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+from collections.abc import Container
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
@@ -61,6 +62,16 @@ ApiKey = Annotated[
 def in_panel(panel: str | None, text: str, *names: str, **more: Any) -> Any:
     """An option that `--help` shows under that heading."""
     return typer.Option(*names, help=text, rich_help_panel=panel, **more)
+
+
+def refuse(context: typer.Context, names: Container[str], reason: str) -> None:
+    """An option that would do nothing is a mistake, and is not passed over in silence."""
+    from hotlap.errors import HotlapError
+
+    for option in context.command.params:
+        source = context.get_parameter_source(option.name or "")
+        if option.name in names and source is not None and source.name == "COMMANDLINE":
+            raise HotlapError(f"{option.opts[0]} {reason}")
 
 
 def numbers(option: str, text: str, kind: type[Number]) -> tuple[Number, ...]:

@@ -16,7 +16,9 @@ SHIPPED_MODELS = ("mlp", "td3")
 CHOICES = "rules, keyboard, mlp, td3, a model file, file.py:function, file.py:Class or ws://..."
 
 
-def load_driver(spec: str, setting: Setting = DEFAULT_SETTING) -> Driver:
+def load_driver(
+    spec: str, setting: Setting = DEFAULT_SETTING, api_key: str | None = None
+) -> Driver:
     """Any DRIVER that runs in this process, checked against the setting."""
     # Split from the right: a Windows path has a colon of its own.
     file, _, attribute = spec.rpartition(":")
@@ -27,7 +29,7 @@ def load_driver(spec: str, setting: Setting = DEFAULT_SETTING) -> Driver:
     if spec in SHIPPED_MODELS:
         return model_driver(PRETRAINED / f"{spec}.npz", setting)
     if spec.startswith(("ws://", "wss://")):
-        return _checked(remote_driver(spec), setting)
+        return _checked(remote_driver(spec, api_key), setting)
     if file.endswith(".py"):
         return user_driver(Path(file).expanduser(), attribute)
     if spec.endswith(".py"):

@@ -7,19 +7,29 @@ from collections.abc import Iterator
 
 import numpy as np
 from websockets.exceptions import WebSocketException
-from websockets.sync.client import ClientConnection, connect
+from websockets.sync.client import ClientConnection, reconnect
 
 from hotlap.arrays import Floats
 from hotlap.budget import Budget
 from hotlap.policy import Driver, Policy, PolicyError, PolicyGone
 from hotlap.referee import LOCKSTEP_LIMIT_S
 from hotlap.setting import TICK_RATE
-from hotlap.wire.channel import CLOSE_TIMEOUT_S, OPEN_TIMEOUT_S, check_address, public_address
+from hotlap.wire.channel import (
+    OPEN_TIMEOUT_S,
+    NoRedirects,
+    check_address,
+    dial_options,
+    public_address,
+)
 from hotlap.wire.codec import WireError
 from hotlap.wire.policy_messages import MAX_FRAME_BYTES, Metadata, Request, read_reply
 
 
-def remote_driver(url: str, called: str | None = None) -> Driver:
+class _Direct(NoRedirects, reconnect):
+    pass
+
+
+def remote_driver(url: str, api_key: str | None = None, *, called: str | None = None) -> Driver:
     """Errors speak of the service by its address, unless it is `called` something else."""
     address = called or public_address(check_address(url))
 
@@ -37,15 +47,7 @@ def remote_driver(url: str, called: str | None = None) -> Driver:
     def open_connection(stack: contextlib.ExitStack) -> tuple[ClientConnection, Metadata]:
         with failures_named():
             connection = stack.enter_context(
-                connect(
-                    url,
-                    compression=None,
-                    proxy=None,
-                    open_timeout=OPEN_TIMEOUT_S,
-                    close_timeout=CLOSE_TIMEOUT_S,
-                    ping_interval=None,
-                    max_size=MAX_FRAME_BYTES,
-                )
+                _Direct(url, **dial_options(api_key), max_size=MAX_FRAME_BYTES)
             )
             return connection, Metadata.unpack(connection.recv(OPEN_TIMEOUT_S))
 

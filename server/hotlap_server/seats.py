@@ -1,7 +1,6 @@
 """Who sits in a car: a policy service, a person, or a person who corrects a policy."""
 
 import functools
-import os
 import secrets
 from dataclasses import dataclass, field
 from time import monotonic
@@ -10,11 +9,10 @@ import numpy as np
 
 from hotlap.arrays import Floats
 from hotlap.controls import STOP_AFTER_TICKS
-from hotlap.errors import HotlapError
 from hotlap.race import Race
 from hotlap.race_plan import Entry
 from hotlap.recorder import Recorder
-from hotlap.wire.channel import Dial, dial
+from hotlap.wire.channel import Dial, api_key_in, dial
 from hotlap.wire.stream import Input
 from hotlap_server.config import ServerConfig
 
@@ -40,12 +38,8 @@ class Service:
 def configured_services(config: ServerConfig) -> list[Service]:
     services = []
     for name, service in config.services.items():
-        api_key = os.environ.get(service.api_key_env) if service.api_key_env else None
-        if service.api_key_env and not api_key:
-            raise HotlapError(f"{name}: the variable {service.api_key_env} holds no API key")
-        services.append(
-            Service(name, functools.partial(dial, service.url, api_key), service.budget_ms)
-        )
+        connect = functools.partial(dial, service.url, api_key_in(service.api_key_env))
+        services.append(Service(name, connect, service.budget_ms))
     return services
 
 

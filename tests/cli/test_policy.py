@@ -5,7 +5,8 @@ import msgpack
 import pytest
 import trustme
 
-from support.processes import hotlap_json, run_hotlap, running
+from support.courses import write_ring
+from support.processes import hotlap_json, refusal, run_hotlap, running
 from support.services import good_reply, scripted_services, sound
 
 
@@ -25,6 +26,20 @@ def test_a_service_behind_wss_and_a_key_serves_only_those_who_have_the_key(tmp_p
         race = ["race", service.url, "--headless", "--lockstep", "--time-limit", 1]
         (car,) = hotlap_json(*race, "--api-key", "sesame", env=trust)["cars"]
         assert (car["requests"], car["misses"]) == (60, 0) and car["distance_m"] > 1
+        lap = ["--track", write_ring(tmp_path, radius=30), "--budget-ms", 50]
+        scored = hotlap_json(
+            "eval", service.url, *lap, "--starts", 1, "--api-key", "sesame", env=trust
+        )
+        assert scored["tracks"][0]["finished"] == 1
+
+        keyed = f'{{ driver = "{service.url}", name = "keyed", api_key_env = "KEY" }}'
+        (tmp_path / "entries.toml").write_text(f'drivers = [{keyed}, "{service.url}/?secret"]')
+        league = ["league", "entries.toml", *lap, "--seeds", 1]
+        assert "KEY holds no API key" in refusal(*league, cwd=tmp_path)
+        first, last = hotlap_json(*league, cwd=tmp_path, env=trust | {"KEY": "sesame"})["standings"]
+        assert (first["name"], first["finished"]) == ("keyed", 1)
+        assert last["name"] == service.url.removeprefix("wss://") and "API key" in last["problem"]
+
         context = ssl.create_default_context(cafile=tmp_path / "ca.pem")
         metrics = httpx.get(f"https{service.url[3:]}/metrics", verify=context, trust_env=False)
         assert 'hotlap_policy_infer_seconds_bucket{le="0.01"}' in metrics.text

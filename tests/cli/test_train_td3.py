@@ -84,3 +84,15 @@ def test_ctrl_c_keeps_the_best_so_far_and_the_buffer(tmp_path):
 def test_a_mistake_gets_one_line_and_leaves_no_files(arguments, complaint, tmp_path):
     assert complaint in refusal(*TRAIN, *arguments, cwd=tmp_path)
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("arguments", "complaint"),
+    [
+        (["--env", "Pendulum-v1", "--track", "oval"], "--track is for laps"),
+        (["--env", "Pendulum-v1", "--budget-ms", 50], "--budget-ms is for laps"),
+        (["--episodes", 5], "--episodes is for --env"),
+    ],
+)
+def test_eval_refuses_an_option_that_would_do_nothing(arguments, complaint):
+    assert complaint in refusal("eval", "td3", *arguments)

@@ -1,18 +1,23 @@
 """Every kind of driver keeps the same contract, in this process and behind a socket."""
 
+import asyncio
 import contextlib
+import threading
 from pathlib import Path
 
 import numpy as np
 import onnx
 import pytest
 from onnx import TensorProto, helper, numpy_helper
+from websockets.sync.server import serve
 
 from hotlap.errors import HotlapError
 from hotlap.policy import Crew, usable
+from hotlap.wire.channel import dial
 from hotlap_cli.field import Entrant
 from hotlap_policies.drivers import PRETRAINED, load_driver
 from support.processes import running
+from support.services import scripted_services, sound
 
 STATES = np.random.default_rng(0).random((5, 9), np.float32)
 WEIGHTS = np.random.default_rng(1).normal(0, 0.3, (9, 2)).astype(np.float32)
@@ -82,3 +87,19 @@ def test_a_windows_path_is_split_at_its_last_colon(monkeypatch):
     monkeypatch.setattr("hotlap_policies.drivers.user_driver", lambda *parts: parts)
     entrant = Entrant.parse(r"C:\x\p.py:act@50ms")
     assert (load_driver(entrant.driver), entrant.budget_ms) == ((Path(r"C:\x\p.py"), "act"), 50)
+
+
+@pytest.mark.parametrize("connect", [load_driver, lambda url: asyncio.run(dial(url))])
+def test_a_redirect_is_not_followed(connect):
+    def redirect(connection, request):
+        response = connection.respond(307, "")
+        response.headers["Location"] = f"{elsewhere}/sound"
+        return response
+
+    with (
+        scripted_services({"sound": sound}) as elsewhere,
+        serve(print, "127.0.0.1", 0, process_request=redirect) as server,
+    ):
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        with pytest.raises(HotlapError, match="HTTP 307"):
+            connect(f"ws://127.0.0.1:{server.socket.getsockname()[1]}")

@@ -126,7 +126,7 @@ def drive(
         from hotlap.tracks.options import TrackOptions
         from hotlap_cli.local_drive import LocalMatch, drive_locally
 
-        _refuse(context, ("watch",), "needs the URL of a server")
+        options.refuse(context, ("watch",), "needs the URL of a server")
         match = LocalMatch(
             load_track(track or "chicane", TrackOptions(width, scale, reverse, mirror)),
             laps,
@@ -155,11 +155,11 @@ def _visit(
     from hotlap_client.window import WindowOptions, play, require_display
 
     link = Address.parse(url)
-    _refuse(context, _OF_OWN_SERVER, "is for a server of its own; leave out the URL")
+    options.refuse(context, _OF_OWN_SERVER, "is for a server of its own; leave out the URL")
     if watch or link.race is not None:
-        _refuse(context, _OF_NEW_MATCH, "is for a new match, and this race is already made")
+        options.refuse(context, _OF_NEW_MATCH, "is for a new match, and this race is already made")
     if watch:
-        _refuse(context, ("record",), "needs a seat; leave out --watch")
+        options.refuse(context, ("record",), "needs a seat; leave out --watch")
     require_display()
     place, invite = asyncio.run(enter(link, wish, watch=watch))
     if place.token is None and not watch:
@@ -168,13 +168,3 @@ def _visit(
         say(f"Friends join at {Address(invite, place.race)}")
         say(f"Your own seat is at {place}")
     return play(place, WindowOptions(record, invite=invite))
-
-
-def _refuse(context: typer.Context, names: tuple[str, ...], reason: str) -> None:
-    """An option that would do nothing is a mistake, and is not passed over in silence."""
-    from hotlap.errors import HotlapError
-
-    for option in context.command.params:
-        source = context.get_parameter_source(option.name or "")
-        if option.name in names and source is not None and source.name == "COMMANDLINE":
-            raise HotlapError(f"{option.opts[0]} {reason}")

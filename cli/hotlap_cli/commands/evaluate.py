@@ -14,9 +14,11 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MAX_BUDGETS = 32
+_OF_OTHER_ENVS = {"driver", "env", "episodes", "seed", "as_json", "no_picture"}
 
 
 def evaluate(
+    context: typer.Context,
     driver: options.DriverArgument,
     tracks: options.TracksOption = None,
     starts: Annotated[int, typer.Option(help="Random standing starts on each track.")] = 10,
@@ -48,6 +50,7 @@ def evaluate(
     picture: picture_file.Picture = None,
     no_picture: picture_file.NoPicture = False,
     as_json: options.Json = False,
+    api_key: options.ApiKey = None,
     setting_file: options.SettingFile = None,
     width: options.Width = None,
     scale: options.Scale = None,
@@ -56,8 +59,12 @@ def evaluate(
 ) -> None:
     """Drive one lap from each of several random starts, in this process, and mark the result."""
     if env is not None:
+        options.refuse(
+            context, context.params.keys() - _OF_OTHER_ENVS, "is for laps, not for --env"
+        )
         _play(Path(driver), env, episodes, seed, as_json)
         return
+    options.refuse(context, ("episodes",), "is for --env; laps are counted by --starts")
 
     from hotlap.budget import Budget
     from hotlap.errors import HotlapError
@@ -83,7 +90,7 @@ def evaluate(
     courses = courses or load_tracks(tracks or SHIPPED, variant)
 
     with prints_to_stderr():
-        loaded = load_driver(entrant.driver, setting)
+        loaded = load_driver(entrant.driver, setting, api_key)
         default = None if as_json else picture_file.named_after("eval", loaded.name)
         drawing = picture_file.PictureFile(picture, default, off=no_picture)
         runs = [evaluation.evaluate(loaded, courses, trial) for trial in trials]

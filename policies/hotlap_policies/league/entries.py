@@ -1,7 +1,7 @@
 """Who takes part: the files of a folder, or the drivers of a TOML list."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from pydantic import model_validator
@@ -9,6 +9,7 @@ from pydantic import model_validator
 from hotlap.errors import HotlapError
 from hotlap.race_plan import BudgetMs, distinct
 from hotlap.toml_file import Strict, read_toml
+from hotlap.wire.channel import api_key_in, public_address
 
 MAX_ENTRIES = 1000
 MODEL_SUFFIXES = (".npz", ".onnx")
@@ -20,6 +21,7 @@ class Competitor:
     driver: str
     budget_ms: float | None = None
     problem: str | None = None  # why it cannot race
+    api_key: str | None = field(default=None, repr=False)
 
     @property
     def is_remote(self) -> bool:
@@ -48,6 +50,7 @@ class _Listed(Strict):
     driver: str
     name: str | None = None
     budget_ms: BudgetMs | None = None
+    api_key_env: str | None = None  # the environment variable that holds its key
 
     @model_validator(mode="before")
     @classmethod
@@ -64,10 +67,7 @@ def read_entries(path: Path, *, run_python: bool) -> list[Competitor]:
     if not 1 <= len(found) <= MAX_ENTRIES:
         raise HotlapError(f"{path} has {len(found)} entries; a league takes 1 to {MAX_ENTRIES}")
     names = distinct("".join(c for c in entry.name if c.isprintable()) for entry in found)
-    return [
-        Competitor(name, entry.driver, entry.budget_ms, entry.problem)
-        for name, entry in zip(names, found, strict=True)
-    ]
+    return [replace(entry, name=name) for name, entry in zip(names, found, strict=True)]
 
 
 def _in_folder(folder: Path, run_python: bool) -> list[Competitor]:
@@ -86,7 +86,7 @@ def _in_list(path: Path) -> list[Competitor]:
     found = []
     for listed in read_toml(path, _List).drivers:
         file, driver = _file_of(listed.driver), listed.driver
-        name = file.stem if file else driver.rpartition("@")[2].removeprefix("ws://")
+        name = file.stem if file else public_address(driver) or driver
         if file is not None:
             attribute = (
                 driver[driver.rindex(":") :]
@@ -94,7 +94,8 @@ def _in_list(path: Path) -> list[Competitor]:
                 else ""
             )
             driver = f"{(path.parent / file.expanduser()).resolve()}{attribute}"
-        found.append(Competitor(listed.name or name, driver, listed.budget_ms))
+        api_key = api_key_in(listed.api_key_env)
+        found.append(Competitor(listed.name or name, driver, listed.budget_ms, api_key=api_key))
     return found
 
 

@@ -63,7 +63,7 @@ def _seat(
         if not competitor.is_foreign:
             return load_driver(competitor.driver, setting)
         if competitor.is_remote:
-            return _hurried(load_driver(competitor.driver, setting))
+            return _hurried(load_driver(competitor.driver, setting, competitor.api_key))
         return _hurried(stack.enter_context(isolate(competitor.driver, setting)))
     except HotlapError as error:
         reason = str(error)

@@ -1,8 +1,9 @@
 """A WebSocket as the policy protocol needs it, whichever side dialled."""
 
+import os
 import urllib.parse
 from collections.abc import Awaitable, Callable
-from typing import Protocol, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import ConnectionClosed, InvalidURI, WebSocketException
@@ -55,9 +56,34 @@ def _closed(error: ConnectionClosed) -> ChannelClosed:
     return ChannelClosed(close.reason if close and close.reason else "the connection was lost")
 
 
-class _Direct(connect):
+class NoRedirects:
+    """For either kind of websockets client, so that only the address given is ever dialled."""
+
     def process_redirect(self, exc: Exception) -> Exception | str:
-        return exc  # only the address that was configured is ever dialled
+        return exc
+
+
+class _Direct(NoRedirects, connect):
+    pass
+
+
+def dial_options(api_key: str | None, cookie: str = "") -> dict[str, Any]:
+    headers = {"Authorization": api_key and f"Api-Key {api_key}", "Cookie": cookie}
+    return {
+        "additional_headers": {name: value for name, value in headers.items() if value},
+        "compression": None,
+        "proxy": None,
+        "open_timeout": OPEN_TIMEOUT_S,
+        "close_timeout": CLOSE_TIMEOUT_S,
+        "ping_interval": None,  # a policy that is busy answers no ping, and the referee decides
+    }
+
+
+def api_key_in(variable: str | None) -> str | None:
+    """The key in that environment variable, if one is named."""
+    if variable and not os.environ.get(variable):
+        raise HotlapError(f"the variable {variable} holds no API key")
+    return os.environ[variable] if variable else None
 
 
 def check_address(url: str) -> str:
@@ -76,16 +102,10 @@ def public_address(url: str) -> str:
 async def dial(
     url: str, api_key: str | None = None, max_size: int = MAX_FRAME_BYTES, cookie: str = ""
 ) -> Channel:
-    headers = {"Authorization": api_key and f"Api-Key {api_key}", "Cookie": cookie}
     try:
         connection = await _Direct(
             url,
-            additional_headers={name: value for name, value in headers.items() if value},
-            compression=None,
-            proxy=None,
-            open_timeout=OPEN_TIMEOUT_S,
-            close_timeout=CLOSE_TIMEOUT_S,
-            ping_interval=None,  # a policy that is busy answers no ping, and the referee decides
+            **dial_options(api_key, cookie),
             max_size=max_size,
             write_limit=MAX_FRAME_BYTES,  # so that a peer that never reads cannot hold up a tick
         )
