@@ -24,7 +24,7 @@ class Agent:
         self.updates = 0
         self._target_actor = Actor(self.targets[0], actor.mirror)
 
-    def explore(self, states: Floats, noise: float, rng: np.random.Generator) -> Floats:
+    def explore(self, states: Floats, noise: Floats, rng: np.random.Generator) -> Floats:
         return blurred(self.actor.forward(states), noise, rng)
 
     def update(self, batch: Batch, rng: np.random.Generator, *, train_actor: bool = True) -> float:
@@ -62,6 +62,8 @@ class Agent:
         return self.actor.backward(slopes, self.recipe.saturation_penalty)
 
 
-def blurred(actions: Array, noise: float, rng: np.random.Generator, most: float = np.inf) -> Floats:
+def blurred(
+    actions: Array, noise: Floats | float, rng: np.random.Generator, most: float = np.inf
+) -> Floats:
     shifts = (noise * rng.standard_normal(actions.shape, np.float32)).clip(-most, most)
     return np.asarray((actions + shifts).clip(-1, 1))

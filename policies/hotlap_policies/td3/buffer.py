@@ -17,6 +17,9 @@ class Batch(NamedTuple):
     discounts: Floats  # (n, 1); 0 where the episode terminated
     next_states: Floats
 
+    def joined(self, other: "Batch") -> "Batch":
+        return Batch(*map(np.concatenate, zip(self, other, strict=True)))
+
 
 class ReplayBuffer:
     """Keeps the newest `capacity` transitions, each as one row, so that a draw reads one place."""

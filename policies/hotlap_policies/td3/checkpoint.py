@@ -73,6 +73,8 @@ class Checkpoint:
     def save_buffer(self, trainer: Trainer) -> None:
         buffer, meta = trainer.buffer, _BufferMeta(env=trainer.job.env)
         rows = {"rows": buffer.newest(MAX_BUFFER_BYTES // buffer.rows[0].nbytes)}
+        if trainer.job.recipe.failure_share:
+            rows["failures"] = trainer.failures.newest(len(trainer.failures))
         content = pack_archive(BUFFER_KIND, VERSION, meta, rows, compress=False)
         write_atomically(self.buffer_path, content)
 
@@ -104,6 +106,8 @@ class Checkpoint:
             archive.meta(BUFFER_KIND, VERSION, _BufferMeta)
             width = trainer.buffer.rows.shape[1]
             trainer.buffer.extend(archive.array("rows", np.float32, None, width))
+            if trainer.job.recipe.failure_share:
+                trainer.failures.extend(archive.array("failures", np.float32, None, width))
         trainer.restart_episodes()
         # A kill in the middle of a write leaves the unfinished file behind.
         for path in (self.path, self.buffer_path):

@@ -14,7 +14,7 @@ from hotlap_policies.td3.recipe import BoxRecipe, RacingRecipe
 
 HOTLAP_ID = "Hotlap-v0"
 DEFAULT_SECONDS = 60.0
-RESUME_MAY_CHANGE = ("seconds", "steps", "evaluations", "eval_episodes", "reward_clip")
+RESUME_MAY_CHANGE = ("seconds", "steps", "evaluations", "eval_episodes", "reward_clip", "workers")
 
 
 class Job(Strict):

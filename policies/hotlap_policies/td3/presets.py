@@ -38,8 +38,29 @@ _WALKER = BoxRecipe(
     input_scale=(4, 25, 4, 10, *_LEG_SCALE * 2, *_LIDAR_SCALE),
 )
 
+_HARDCORE = _WALKER.changed(
+    {
+        "action_repeat": 2,
+        "discount": 0.993,
+        "n_step": 1,
+        "tau": 0.02,
+        "final_reward_clip": 60,
+        "effort_penalty": 0.04,
+        "failure_below": -50,
+        "failure_share": 0.2,
+        "noise": 0.5,
+        "final_noise_share": 0.5,
+        "quietest_share": 0.1,
+        "buffer": 2_000_000,
+        "envs": 12,
+        "workers": 1,
+        "evaluations": 25,
+        "eval_episodes": 100,
+    }
+)
+
 PRESETS = {
     "Pendulum-v1": Preset(BoxRecipe(discount=0.98, n_step=3, tau=0.02, noise=0.2), 20_000),
     "BipedalWalker-v3": Preset(_WALKER, 500_000),
-    "BipedalWalkerHardcore-v3": Preset(_WALKER.changed({"evaluations": 60}), 3_000_000),
+    "BipedalWalkerHardcore-v3": Preset(_HARDCORE, 7_000_000),
 }

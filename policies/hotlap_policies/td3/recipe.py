@@ -39,7 +39,16 @@ class Recipe(Strict):
     actor_follows: Literal["first", "mean"] = "first"  # of the two critics
     averaging: Count = 1  # the model is the mean of the actor over about this many updates
     learn_scale: bool = False  # a learned factor on each of the actor's outputs
-    reward_clip: Annotated[Positive | None, _OPTIONAL] = None  # for learning, never for scores
+
+    # These four shape what the critics learn from, and never a score.
+    reward_clip: Annotated[Positive | None, _OPTIONAL] = None
+    final_reward_clip: Annotated[Positive | None, _OPTIONAL] = None  # where it moves to by the end
+    effort_penalty: Amount = 0.0  # by the end, on the sum of the sizes of the actor's outputs
+    # An episode that terminates with a higher reward than this is taken as merely cut short.
+    failure_below: Annotated[float | None, _OPTIONAL] = None
+
+    failure_share: Annotated[float, Field(ge=0, lt=1)] = 0.0  # of a batch, drawn from the...
+    failure_steps: Annotated[int, Field(ge=1, le=1000)] = 30  # ...steps before failures
     # How often to replay each of several equal tiers of the buffer, from the lowest rewards up.
     tier_weights: Annotated[tuple[Positive, ...], _LISTED, Field(min_length=1, max_length=16)] = (
         1,
@@ -47,6 +56,7 @@ class Recipe(Strict):
 
     noise: Amount = 0.1  # for exploration
     final_noise_share: Share = 1.0
+    quietest_share: Share = 1.0  # the environments' noises run evenly from this share to all of it
     calm_above: Annotated[float | None, _OPTIONAL] = None  # a mean score of the recent episodes,
     calm_noise: Amount = 0.05  # and the most noise from then on
     random_share: Share = 0.0  # of actions, which are wholly random
@@ -74,7 +84,7 @@ class BoxRecipe(Recipe):
     """For any environment but Hotlap's."""
 
     action_repeat: Annotated[int, Field(ge=1, le=100)] = 1  # the environment's steps in one of ours
-    workers: bool = False  # each of `envs` in a process of its own
+    workers: Annotated[int, Field(ge=0, le=64)] = 0  # processes that step `envs` during the updates
     # The networks see (state held within the bound - centre) x scale: one figure, or one per input.
     state_bound: Annotated[Positive | None, _OPTIONAL] = None
     input_centre: Annotated[tuple[float, ...], _LISTED] = (0,)

@@ -14,15 +14,18 @@ from hotlap_policies.network.model import Model
 from hotlap_policies.td3.agent import Agent
 from hotlap_policies.td3.box_task import BoxTask
 from hotlap_policies.td3.buffer import Batch, ReplayBuffer, Returns
+from hotlap_policies.td3.failures import Failures
 from hotlap_policies.td3.job import Job
 from hotlap_policies.td3.networks import Actor, new_network
 from hotlap_policies.td3.racing_task import RacingTask
 from hotlap_policies.td3.recent import Recent, Scorer
 from hotlap_policies.td3.recipe import RacingRecipe
+from hotlap_policies.td3.shaping import shaped
 from hotlap_policies.td3.task import Evaluation, Task, Work, idle
 
 FULL_RATE_SHARE = 0.3  # of the run passes before the learning rate starts to fall
 LOSS_MEMORY = 0.99
+FAILURE_ROWS = 60_000
 
 
 class Point(Evaluation):
@@ -75,6 +78,7 @@ class Trainer:
         self.agent = Agent(Actor(actor, spec.state_mirror), critics, recipe)
         self.average = Actor(actor.copy(), spec.state_mirror)
         self.buffer = ReplayBuffer(recipe.buffer, observed, spec.action_size)
+        self.failures = ReplayBuffer(FAILURE_ROWS, observed, spec.action_size)
         self.tally = Tally()
         self.best: Model | None = None
         self.restart_episodes()
@@ -83,6 +87,7 @@ class Trainer:
         self.task.reset(self.rng)
         self._returns = Returns(self.job.recipe.n_step, self.job.recipe.discount)
         self._scorer = Scorer(self.job.recipe.envs)
+        self._watch = Failures(self.failures, self.job.recipe.failure_steps)
 
     @property
     def progress(self) -> float:
@@ -108,22 +113,31 @@ class Trainer:
         before = self.task.observations
         outcome = self.task.step(outputs, self.rng, meanwhile)
         self._scorer.note(outcome, self.tally.recent)
-        if most := self.job.recipe.reward_clip:
-            outcome = outcome._replace(rewards=outcome.rewards.clip(-most, most))
+        outcome = shaped(outcome, outputs, self.job.recipe, self.progress)
         batch = self._returns.push(before, outputs, *outcome)
         self.tally.steps += len(outputs)
         if batch is None:
             return
-        self.tally.dropped += self.buffer.add(batch)
         if mirror := self.task.spec.mirror:
             states, next_states = mirror.states(batch.states), mirror.states(batch.next_states)
             actions = mirror.outputs(batch.actions)
-            self.buffer.add(Batch(states, actions, batch.rewards, batch.discounts, next_states))
+            batch = batch.joined(
+                Batch(states, actions, batch.rewards, batch.discounts, next_states)
+            )
+        self.tally.dropped += self.buffer.add(batch)
+        if self.job.recipe.failure_share:
+            self._watch.note(batch)
+
+    def draw(self) -> Batch:
+        recipe = self.job.recipe
+        # While there are few failures, each is drawn about once in a batch at most.
+        failed = min(int(recipe.failure_share * recipe.batch), len(self.failures))
+        batch = self.buffer.sample(self.rng, recipe.batch - failed, recipe.tier_weights)
+        return batch.joined(self.failures.sample(self.rng, failed)) if failed else batch
 
     def learn(self, *, train_actor: bool = True) -> None:
-        batch = self.buffer.sample(self.rng, self.job.recipe.batch, self.job.recipe.tier_weights)
         with np.errstate(over="ignore", invalid="ignore"):
-            loss = self.agent.update(batch, self.rng, train_actor=train_actor)
+            loss = self.agent.update(self.draw(), self.rng, train_actor=train_actor)
         if not math.isfinite(loss):
             raise HotlapError(
                 f"the critics diverged at update {self.agent.updates:,}; "
@@ -185,7 +199,8 @@ class Trainer:
             tally.calm = tally.calm or tally.recent.average_above(recipe.calm_above)
         if tally.calm:
             noise = min(noise, recipe.calm_noise)
-        outputs = self.agent.explore(self.task.observations, noise, self.rng)
+        noises = np.linspace(noise, noise * recipe.quietest_share, recipe.envs, dtype=np.float32)
+        outputs = self.agent.explore(self.task.observations, noises[:, None], self.rng)
         if random_share:
             rows = self.rng.random(len(outputs)) < random_share
             outputs[rows] = self.rng.uniform(-1, 1, outputs[rows].shape)

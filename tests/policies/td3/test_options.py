@@ -1,5 +1,7 @@
 """The additions to plain TD3."""
 
+import multiprocessing
+
 import numpy as np
 import pytest
 
@@ -9,6 +11,7 @@ from hotlap_policies.network.model import load_model
 from hotlap_policies.td3.box_task import play
 from hotlap_policies.td3.buffer import Batch, ReplayBuffer
 from hotlap_policies.td3.checkpoint import Checkpoint
+from hotlap_policies.td3.failures import Failures
 from hotlap_policies.td3.job import Job
 from hotlap_policies.td3.networks import Actor
 from hotlap_policies.td3.presets import PRESETS
@@ -20,6 +23,53 @@ def test_rewards_are_clipped_for_learning_and_not_for_scores():
     trainer = trained("Terminated", 12, reward_clip=0.25)
     assert set(trainer.buffer.newest(12)[:, 2]) == {0.25}
     assert trainer.tally.recent.scores == [3] * 4 and trainer.tally.best.mean == 3
+
+
+def test_the_clip_and_the_effort_penalty_grow_over_the_run():
+    figures = {"reward_clip": 0.25, "final_reward_clip": 0.75, "effort_penalty": 2}
+    trainer = trained("Terminated", 12, **figures)
+    _, actions, rewards, *_ = trainer.buffer.newest(12).T
+    progress = np.arange(12) / 12
+    assert rewards == pytest.approx(0.25 + 0.5 * progress - 2 * progress * abs(actions), abs=1e-6)
+    assert trainer.tally.recent.scores == [3] * 4
+
+
+@pytest.mark.parametrize(("failure_below", "discount"), [(0.9, 0.5), (1.1, 0)])
+def test_an_end_that_is_no_failure_is_bootstrapped_whatever_the_clip(failure_below, discount):
+    trainer = trained("Terminated", 3, failure_below=failure_below, reward_clip=0.25)
+    assert trainer.buffer.newest(3)[:, 3].tolist() == [0.5, 0.5, discount]
+
+
+def test_the_steps_before_each_failure_are_kept_once():
+    kept = ReplayBuffer(99, 1, 1)
+    watch = Failures(kept, steps=3)
+    for step in range(10):
+        states = np.float32([[step], [100 + step]])
+        goes_on = np.float32([[step not in (1, 7, 8)], [step != 5]])
+        watch.note(Batch(states, states, states, goes_on, states))
+    assert kept.newest(99)[:, 0].tolist() == [0, 1, 103, 104, 105, 5, 6, 7, 8]
+
+
+@pytest.mark.parametrize(
+    ("env", "last_steps"), [("Terminated", 0.25 + 0.75 / 3), ("Truncated", 1 / 3)]
+)
+def test_a_share_of_each_batch_is_failures_also_after_resuming(env, last_steps, tmp_path):
+    figures = {"failure_share": 0.25, "failure_steps": 1}
+    trainer, checkpoint = trained(env, 150, **figures), Checkpoint(tmp_path / "m.npz")
+    checkpoint.save(trainer)
+    checkpoint.save_buffer(trainer)
+    checkpoint.restore(resumed := trainer_for(env, 150, **figures))
+    states = np.array([resumed.draw().states for _ in range(100)])
+    assert states.shape == (100, 64, 1)
+    assert np.mean(states == 2) == pytest.approx(last_steps, abs=0.02)
+
+
+def test_each_environment_has_its_own_share_of_the_noise():
+    figures = {"noise": 0.2, "quietest_share": 0.1, "envs": 3, "warm_up": 1, "learning_rate": 1e-12}
+    trainer = trained("Terminated", 1200, **figures)
+    rows = trainer.buffer.newest(1140)
+    noise = rows[:, 1] - trainer.agent.actor.forward(rows[:, :1])[:, 0]
+    assert noise.reshape(-1, 3).std(axis=0) == pytest.approx([0.2, 0.11, 0.02], rel=0.15)
 
 
 def test_inputs_are_bounded_and_scaled_alike_in_the_buffer_and_the_model():
@@ -103,10 +153,21 @@ def test_the_learned_scale_is_in_the_model_and_the_checkpoint(tmp_path):
 
 
 def test_worker_processes_have_distinct_seeds_and_change_nothing():
-    apart, together = (trained("Echo", 40, envs=2, workers=workers) for workers in (True, False))
+    apart, together = (trained("Echo", 300, envs=3, workers=workers) for workers in (2, 0))
     apart.task.close()
-    rows = apart.buffer.newest(40)
-    assert np.array_equal(rows, together.buffer.newest(40)) and (rows[0, :2] != rows[1, :2]).all()
+    rows = apart.buffer.newest(300)
+    assert np.array_equal(rows, together.buffer.newest(300)) and len(set(rows[:3, 0])) == 3
+    assert apart.model().sha256 == together.model().sha256
+
+
+def test_a_worker_that_dies_is_reported():
+    before = set(multiprocessing.active_children())
+    trainer = trainer_for("Echo", 300, workers=1)
+    (worker,) = set(multiprocessing.active_children()) - before
+    worker.kill()
+    with pytest.raises(HotlapError, match="a worker process died"):
+        list(trainer.run())
+    trainer.task.close()
 
 
 @pytest.mark.parametrize("env", PRESETS)
