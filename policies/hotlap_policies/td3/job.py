@@ -14,7 +14,10 @@ from hotlap_policies.td3.recipe import BoxRecipe, RacingRecipe
 
 HOTLAP_ID = "Hotlap-v0"
 DEFAULT_SECONDS = 60.0
-RESUME_MAY_CHANGE = ("seconds", "steps", "evaluations", "eval_episodes", "reward_clip", "workers")
+RESUME_MAY_CHANGE = (
+    *("seconds", "steps", "workers", "evaluations", "eval_episodes"),
+    *("reward_clip", "final_reward_clip", "effort_penalty"),
+)
 
 
 class Job(Strict):

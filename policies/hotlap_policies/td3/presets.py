@@ -47,7 +47,7 @@ _HARDCORE = _WALKER.changed(
         "n_step": 1,
         "tau": 0.02,
         "final_reward_clip": 60,
-        "effort_penalty": 0.04,
+        "effort_penalty": 0.09,
         "failure_share": 0.2,
         "noise": 0.5,
         "final_noise_share": 0.5,
