@@ -7,6 +7,7 @@ import pytest
 
 from hotlap.replay import load_replay
 from hotlap_policies.drivers import PRETRAINED
+from hotlap_policies.league.entries import read_entries
 from support.courses import write_ring
 from support.processes import hotlap_json, run_hotlap, running, wait_for
 
@@ -90,3 +91,9 @@ def test_a_live_league_from_a_list_judges_lateness(folder):
     table = by_name(hotlap_json("league", folder / "list.toml", *options))
     assert (table["house"]["score"], table["sleepy"]["score"]) == (100, 0)
     assert table["sleepy"]["misses"] == 600 and "within 10 ms" in table["sleepy"]["problem"]
+
+
+def test_a_service_is_named_by_its_host_alone_even_if_mistyped(tmp_path):
+    path = tmp_path / "entries.toml"
+    path.write_text('drivers = ["rules", "ws://me:secret@a:1/x?secret", "ws://[b"]')
+    assert [one.name for one in read_entries(path, run_python=False)] == ["rules", "a:1", "[b"]

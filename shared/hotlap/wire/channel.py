@@ -1,7 +1,7 @@
 """A WebSocket as the policy protocol needs it, whichever side dialled."""
 
 import os
-import urllib.parse
+import re
 from collections.abc import Awaitable, Callable
 from typing import Any, Protocol, TypeAlias
 
@@ -96,7 +96,8 @@ def check_address(url: str) -> str:
 
 def public_address(url: str) -> str:
     """Host and port alone: the rest of an address may hold a secret."""
-    return urllib.parse.urlsplit(url).netloc.rpartition("@")[2]
+    # Not urlsplit, which raises on a mistyped address, and that too needs a name.
+    return re.split("[/?#]", url.partition("://")[2])[0].rpartition("@")[2]
 
 
 async def dial(
