@@ -11,7 +11,7 @@ from pathlib import Path
 from benchmarks.inputs import Inputs
 from hotlap.errors import HotlapError
 
-SPEED = ("simulator", "serving", "server", "league", "start_up")
+SPEED = ("simulator", "serving", "lockstep", "server", "holdups", "league", "start_up")
 OTHERS = ("cloning", "td3", "shipped", "traffic", "sb3", "page", "window", "soak")
 
 

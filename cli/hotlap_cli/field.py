@@ -1,18 +1,19 @@
 """The DRIVERs of a command line, as services that a server can dial."""
 
+import asyncio
 import contextlib
 import functools
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from hotlap.budget import Budget
 from hotlap.setting import Setting
+from hotlap.wire.channel import ChannelClosed, Refused
+from hotlap.wire.codec import WireError
+from hotlap.wire.dialling import check_address, dial, public_address
+from hotlap.wire.link import Service, greet
 from hotlap_cli.service_process import ServiceProcess
-
-if TYPE_CHECKING:
-    from hotlap_server.seats import Service
 
 HUMAN = "human"
 SHIPPED_FIELD = ("rules", "mlp", "td3")
@@ -39,25 +40,20 @@ class Field:
     def __init__(self, stack: contextlib.ExitStack, specs: Sequence[str], setting: Setting) -> None:
         self.entrants = [Entrant.parse(spec) for spec in specs]
         self._setting = setting
-        self._processes = {
-            seat: stack.enter_context(ServiceProcess(entrant.driver, setting.model_dump_json()))
+        self.processes = {
+            seat: stack.enter_context(ServiceProcess(entrant.driver, setting))
             for seat, entrant in enumerate(self.entrants)
             if entrant.driver != HUMAN and not entrant.is_remote
         }
 
-    def services(self, api_key: str | None = None) -> list["Service | None"]:
+    def services(self, api_key: str | None = None) -> list[Service | None]:
         """Waits until all have loaded. A person has no service."""
-        import asyncio
-
-        from hotlap.wire.channel import check_address, dial
-        from hotlap_server.seats import Service
-
         services: list[Service | None] = []
         remotes: dict[Entrant, Service] = {}  # cars of one service may share a batch
         for seat, entrant in enumerate(self.entrants):
-            if seat in self._processes:
-                name, url = self._processes[seat].wait_ready()
-                services.append(Service(name, functools.partial(dial, url), entrant.budget_ms))
+            if seat in self.processes:
+                process = self.processes[seat].wait_ready()
+                services.append(Service(process.name, process.dial, entrant.budget_ms))
             elif entrant.is_remote:
                 if entrant not in remotes:
                     url = check_address(entrant.driver)
@@ -72,11 +68,7 @@ class Field:
 
     async def _name_of(self, url: str, api_key: str | None) -> str:
         """Refuses a service of another setting. One that is down may yet come up, so it races."""
-        from hotlap.wire.channel import ChannelClosed, dial, public_address
-        from hotlap.wire.codec import WireError
-        from hotlap.wire.link import greet
-
-        with contextlib.suppress(ChannelClosed, WireError):
+        with contextlib.suppress(ChannelClosed, Refused, WireError):
             channel = await dial(url, api_key)
             try:
                 return (await greet(channel, self._setting)).name or public_address(url)

@@ -8,7 +8,9 @@ from collections.abc import Iterator, Sequence
 from hotlap.errors import HotlapError
 from hotlap.policy import Driver
 from hotlap.setting import Setting
-from hotlap.wire.channel import Channel, ChannelClosed, Dial, dial
+from hotlap.wire.channel import Channel, ChannelClosed
+from hotlap.wire.dialling import Dial, dial
+from hotlap.wire.link import Service
 from hotlap_cli.service_process import ServiceProcess
 from hotlap_policies.league.draw import Heat
 from hotlap_policies.league.entries import Competitor
@@ -20,8 +22,8 @@ LOAD_S = 30.0
 
 @contextlib.contextmanager
 def isolate(driver: str, setting: Setting) -> Iterator[Driver]:
-    with ServiceProcess(driver, setting.model_dump_json(), quiet=True) as process:
-        yield remote_driver(process.wait_ready(LOAD_S)[1], called="its process")
+    with ServiceProcess(driver, setting, quiet=True) as process:
+        yield remote_driver(process.wait_ready(LOAD_S).url, called=f"the process of {process.name}")
 
 
 def live(heats: Sequence[Heat]) -> Finished:
@@ -29,8 +31,8 @@ def live(heats: Sequence[Heat]) -> Finished:
     from hotlap_cli.local_server import compile_physics
     from hotlap_cli.stopping import settle_heap
     from hotlap_server.match import Conditions, Match
-    from hotlap_server.metrics import Metrics
-    from hotlap_server.seats import Seat, Service
+    from hotlap_server.runtime import Runtime
+    from hotlap_server.seats import Seat
 
     for heat in heats:
         plan = heat.plan
@@ -45,7 +47,7 @@ def live(heats: Sequence[Heat]) -> Finished:
             match = Match(conditions, seats)
             compile_physics([plan.track], plan.setting)
             settle_heap()
-            asyncio.run(match.run(Metrics(), None))
+            asyncio.run(match.run(Runtime()))
         assert match.replay is not None
         yield heat, match.replay.pack()
 
@@ -56,8 +58,8 @@ def _dial_for(stack: contextlib.ExitStack, competitor: Competitor, setting: Sett
             raise HotlapError(competitor.problem)
         if competitor.is_remote:
             return functools.partial(dial, competitor.driver, competitor.api_key)
-        process = ServiceProcess(competitor.driver, setting.model_dump_json(), quiet=True)
-        return functools.partial(dial, stack.enter_context(process).wait_ready(LOAD_S)[1])
+        process = ServiceProcess(competitor.driver, setting, quiet=True)
+        return stack.enter_context(process).wait_ready(LOAD_S).dial
     except HotlapError as error:
         reason = str(error)
 

@@ -24,10 +24,10 @@ if TYPE_CHECKING:
     from hotlap.tracks.track import Track
     from hotlap.wire.address import Address
     from hotlap.wire.api import Pace
+    from hotlap.wire.link import Service
     from hotlap_client.window import Outing
     from hotlap_server.lobby import Lobby
     from hotlap_server.match import Match
-    from hotlap_server.seats import Service
 
 SHUTDOWN_S = 10.0
 
@@ -138,9 +138,10 @@ def _serve(stack: contextlib.ExitStack) -> None:
     from hotlap_cli import local_server as server
     from hotlap_server.config import ServerConfig
     from hotlap_server.lobby import Lobby
+    from hotlap_server.runtime import Runtime
 
     config = ServerConfig(budget_ms=wish.budget_ms, setting=setting)
-    lobby = Lobby(config, [wish.track], server.results_if_possible(config))
+    lobby = Lobby(config, [wish.track], Runtime(server.results_if_possible(config)))
     server.compile_physics(lobby.tracks.values(), lobby.config.setting)
     services = [service for service in field.services(wish.api_key) if service is not None]
     if len(services) < len(field.entrants):

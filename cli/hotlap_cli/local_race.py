@@ -8,8 +8,9 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
 from hotlap.wire.address import Address
+from hotlap.wire.link import Service
 from hotlap_server.match import Match
-from hotlap_server.seats import Person, Seat, Service
+from hotlap_server.seats import Person, Seat
 
 LATECOMER_S = 600.0  # the time that a person has to open the link
 

@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import importlib.resources
+import itertools
 import os
 import socket
 from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
@@ -18,6 +19,7 @@ from hotlap.setting import Setting
 from hotlap.tracks.track import Track
 from hotlap.wire.address import Address
 from hotlap.wire.hosting import address_of, hosted
+from hotlap.wire.link import Service
 from hotlap_cli.output import say
 from hotlap_cli.stopping import settle_heap
 from hotlap_server.access import Access
@@ -25,7 +27,7 @@ from hotlap_server.app import create_app
 from hotlap_server.config import ServerConfig
 from hotlap_server.lobby import Lobby
 from hotlap_server.results import Results
-from hotlap_server.seats import Service
+from hotlap_server.warm_up import warm_up
 
 PAGE = Path(str(importlib.resources.files("hotlap_client") / "web"))
 
@@ -51,9 +53,9 @@ def named_apart(services: Sequence[Service]) -> list[Service]:
 
 def compile_physics(tracks: Iterable[Track], setting: Setting) -> None:
     """Runs a tick on each track, so that no race waits for the compiler or meets a bad track."""
-    for track in tracks:
+    for track, contact in itertools.product(tracks, (False, True)):
         entry = Entry(name="warm-up", budget_ms=None)
-        race = Race(RacePlan(track, (entry,), setting=setting))
+        race = Race(RacePlan(track, (entry,), contact=contact, setting=setting))
         race.steer(0, race.actions[0])
         race.step()
 
@@ -65,7 +67,9 @@ async def serving(
     access: Access | None = None,
     replays: Mapping[str, Replay] = {},
 ) -> AsyncIterator[Address]:
-    async with hosted(create_app(lobby, access or Access(), PAGE, replays), listener):
+    app = create_app(lobby, access or Access(), PAGE, replays)
+    await warm_up(app, lobby)
+    async with hosted(app, listener):
         settle_heap()
         try:
             yield Address(f"http://{address_of(listener)}")

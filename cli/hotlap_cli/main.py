@@ -52,6 +52,7 @@ app.command("replay")(replay.replay)
 def main() -> None:
     # Our matrices are small, and idle BLAS threads spin on cores that a tick loop needs.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ["PYTHONSAFEPATH"] = "1"  # or a child would import a user's own random.py
     if isinstance(sys.stdout, io.TextIOWrapper):  # names and JSON, whatever the locale
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     logging.basicConfig(format="%(message)s")

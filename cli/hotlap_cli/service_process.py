@@ -1,108 +1,108 @@
-"""A policy service as a child process, and the child's own entry point.
+"""A policy service as a child process."""
 
-The child reads one line of JSON, answers with one, and serves until its standard input closes.
-So it ends with its parent, even one that was killed.
-"""
-
-import contextlib
-import json
+import asyncio
 import os
-import signal
-import subprocess
 import sys
-import threading
 import time
-from typing import IO, Self
+from multiprocessing.connection import Connection
+from typing import Self
+
+from hotlap.errors import HotlapError
+from hotlap.processes import SPAWN, follow_parent
+from hotlap.setting import Setting
+from hotlap.wire.channel import Channel
+from hotlap.wire.dialling import dial
+from hotlap_cli.output import say
 
 LOAD_S = 300.0
+POLL_S = 0.1
+RESTART_PAUSE_S, LONGEST_RESTART_PAUSE_S = 0.5, 30.0
 
 
 class ServiceProcess:
     """Starts at once and loads in the background, so make all of them before waiting for any."""
 
-    def __init__(self, driver: str, setting_json: str, *, quiet: bool = False) -> None:
-        self.driver = driver
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL if quiet else None,
-            encoding="utf-8",
-        )
-        assert self._process.stdin is not None and self._process.stdout is not None
-        self._stdin, self._stdout = self._process.stdin, self._process.stdout
-        print(json.dumps([driver, setting_json]), file=self._stdin, flush=True)
+    def __init__(self, driver: str, setting: Setting, *, quiet: bool = False) -> None:
+        self.name, self.url = driver, ""  # as the service says, once it is ready
+        self._orders = (driver, setting, quiet)
+        self._start()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self._process.kill()  # it holds nothing that needs saving
-        self._process.wait()
-        self._stdout.close()
-        with contextlib.suppress(OSError):
-            self._stdin.close()
+        self._process.join()
+        self._reports.close()
 
-    def wait_ready(self, seconds: float = LOAD_S) -> tuple[str, str]:
-        """The driver's name and the service's address."""
-        from hotlap.errors import HotlapError
-
-        deadline = time.monotonic() + seconds
-        watchdog = threading.Timer(seconds, self._process.kill)
-        watchdog.start()
+    def wait_ready(self, seconds: float = LOAD_S) -> Self:
+        driver = self._orders[0]
         try:
-            line = self._stdout.readline()
-        finally:
-            watchdog.cancel()
-        if not line:
-            hung = time.monotonic() >= deadline
-            fate = f"did not load within {seconds:g} s" if hung else "died while loading"
-            raise HotlapError(f"{self.driver} {fate}")
-        report = json.loads(line)
-        if "error" in report:
-            raise HotlapError(report["error"])
-        return report["name"], report["url"]
+            if not self._reports.poll(seconds):
+                raise HotlapError(f"{driver} did not load within {seconds:g} s")
+            report = self._reports.recv()
+        except (EOFError, BrokenPipeError) as error:
+            raise HotlapError(f"{driver} died while loading") from error
+        if isinstance(report, str):
+            raise HotlapError(report)
+        self.name, self.url = report
+        return self
+
+    async def dial(self) -> Channel:
+        return await dial(self.url)
+
+    async def keep_alive(self) -> None:
+        """Starts it again whenever it dies, ever less often if it does not last."""
+        pause_s, started = RESTART_PAUSE_S, time.monotonic()
+        while True:
+            while self._process.is_alive():
+                await asyncio.sleep(POLL_S)
+            if time.monotonic() - started > LONGEST_RESTART_PAUSE_S:
+                pause_s = RESTART_PAUSE_S
+            say(f"{self.name} has died; starting it again in {pause_s:g} s")
+            await asyncio.sleep(pause_s)
+            pause_s, started = min(2 * pause_s, LONGEST_RESTART_PAUSE_S), time.monotonic()
+            self._reports.close()
+            await asyncio.to_thread(self._start)
+            try:
+                await asyncio.to_thread(self.wait_ready)
+            except HotlapError as error:
+                say(str(error))
+                self._process.kill()
+            except asyncio.CancelledError:
+                self._process.kill()  # which ends the thread's wait
+                raise
+
+    def _start(self) -> None:
+        self._reports, theirs = SPAWN.Pipe(duplex=False)
+        with theirs:
+            self._process = SPAWN.Process(target=_serve, args=(theirs, *self._orders))
+            self._process.start()
 
 
-def _exit_with(pipe: IO[str]) -> None:
-    pipe.read()
-    os._exit(0)
-
-
-def _serve() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides when a race is over
-    # The pipes are ours. What a user's code prints goes to standard error, and it reads nothing.
-    from_parent = os.fdopen(os.dup(0), encoding="utf-8")
-    to_parent = os.fdopen(os.dup(1), "w", encoding="utf-8")
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)
+def _serve(reports: Connection, spec: str, setting: Setting, quiet: bool) -> None:
+    follow_parent()
+    # What a user's code prints goes to standard error, and it reads nothing.
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    os.dup2(nowhere, 0)
+    os.dup2(nowhere if quiet else 2, 1)
+    os.dup2(1, 2)
     sys.stdout = sys.stderr
-    spec, setting_json = json.loads(from_parent.readline())
-    threading.Thread(target=_exit_with, args=[from_parent], daemon=True).start()
 
-    import asyncio
-
-    from hotlap.errors import HotlapError
-    from hotlap.setting import Setting
     from hotlap.wire.hosting import address_of, hosted, listen
     from hotlap_cli.stopping import settle_heap
     from hotlap_policies.drivers import load_driver
     from hotlap_policies.service import create_app
 
     async def serve() -> None:
-        driver = load_driver(spec, Setting.model_validate_json(setting_json))
+        driver = load_driver(spec, setting)
         listener = listen("127.0.0.1", 0)
         async with hosted(create_app(driver), listener):
             settle_heap()
-            report = {"name": driver.name, "url": f"ws://{address_of(listener)}"}
-            print(json.dumps(report), file=to_parent, flush=True)
+            reports.send((driver.name, f"ws://{address_of(listener)}"))
             await asyncio.Event().wait()
 
     try:
         asyncio.run(serve())
     except HotlapError as error:
-        print(json.dumps({"error": str(error)}), file=to_parent, flush=True)
-
-
-if __name__ == "__main__":
-    _serve()
+        reports.send(str(error))

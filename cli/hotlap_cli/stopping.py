@@ -3,7 +3,8 @@
 import asyncio
 import gc
 import signal
-from collections.abc import Awaitable, Callable, Coroutine
+import sys
+from collections.abc import Callable, Coroutine
 from typing import Any, TypeVar
 
 Result = TypeVar("Result")
@@ -33,17 +34,20 @@ def run_stoppable(main: Callable[[asyncio.Event], Coroutine[Any, Any, Result]]) 
             signal.signal(number, handler)
 
 
-async def until(stop: asyncio.Event, work: Awaitable[object]) -> None:
-    """Awaits the work, but cancels it if `stop` comes first."""
-    task, stopped = asyncio.ensure_future(work), asyncio.ensure_future(stop.wait())
-    await asyncio.wait([task, stopped], return_when=asyncio.FIRST_COMPLETED)
-    stopped.cancel()
-    task.cancel()
-    await asyncio.wait([task])
-    if not task.cancelled():
-        task.result()
+async def until(stop: asyncio.Event, *works: Coroutine[Any, Any, object]) -> None:
+    """Awaits all the works, but cancels them if `stop` comes first or one of them fails."""
+    tasks, stopped = [*map(asyncio.create_task, works)], asyncio.create_task(stop.wait())
+    done = asyncio.create_task(asyncio.wait(tasks, return_when=asyncio.FIRST_EXCEPTION))
+    await asyncio.wait([done, stopped], return_when=asyncio.FIRST_COMPLETED)
+    for task in (*tasks, stopped):
+        task.cancel()
+    await done
+    for task in tasks:
+        if not task.cancelled():
+            task.result()
 
 
 def settle_heap() -> None:
     """Call after start-up. Else each full collection walks all imports, for 50 ms or more."""
     gc.freeze()
+    sys.setswitchinterval(0.0005)  # nor may a thread keep the event loop waiting for the usual 5 ms

@@ -7,16 +7,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hotlap.arrays import Floats
 from hotlap.budget import Budget
 from hotlap.errors import HotlapError
+from hotlap.referee import Referee
 from hotlap.setting import Setting
-from hotlap.wire.channel import Channel, Dial
-from hotlap.wire.link import greet
-from hotlap.wire.policy_messages import Request, read_reply
+from hotlap.verdict import NOT_FINITE, Outcome
+from hotlap.wire.link import Link, Service
 from hotlap.wire.probe import probe
 
-ANSWER_S = 5.0
 QUIET_S = 0.2
+FIRST_ID = 100  # not 0, which a service that always says 0 would get right
 
 
 class Finding(NamedTuple):
@@ -24,7 +25,7 @@ class Finding(NamedTuple):
     problem: str | None
 
 
-async def check_service(dial: Dial, budget: Budget, setting: Setting) -> list[Finding]:
+async def check_service(service: Service, budget: Budget, setting: Setting) -> list[Finding]:
     """Stops at the first problem, since the later checks would only repeat it."""
     findings: list[Finding] = []
     states = np.linspace(0.05, 1, 3 * setting.state_size, dtype=np.float32).reshape(3, -1)
@@ -38,43 +39,37 @@ async def check_service(dial: Dial, budget: Budget, setting: Setting) -> list[Fi
             raise
         findings.append(Finding(subject, None))
 
-    async def connection() -> tuple[Channel, bool]:
-        channel = await dial()
-        stack.push_async_callback(channel.close)
-        return channel, (await greet(channel, setting)).batch
+    async def connection() -> Link:
+        link = Link(service, Referee(budget, lockstep=True), setting)
+        return await stack.enter_async_context(link.connected())
 
     with contextlib.suppress(HotlapError):
         async with contextlib.AsyncExitStack() as stack:
             async with checking("it accepts a connection and sends its metadata"):
-                channel, batches = await connection()
+                link = await connection()
             async with checking("it answers one state with a finite action and the right id"):
-                for request_id, state in enumerate(states):
-                    await _ask(channel, Request(state, budget, 100 + request_id))
+                for state in states:
+                    await _ask(link, state)
             async with checking("it replies once to each request"):
-                with contextlib.suppress(TimeoutError):
-                    await asyncio.wait_for(channel.recv(), QUIET_S)
-                    raise HotlapError("a second reply came")
-            if batches:
+                await asyncio.sleep(QUIET_S)
+                await _ask(link, states[0])
+            if link.metadata is not None and link.metadata.batch:
                 async with checking("it answers a batch, as its metadata promises"):
-                    await _ask(channel, Request(states, budget, 200))
+                    await _ask(link, states)
             async with checking("it serves a second connection beside the first"):
-                await _ask((await connection())[0], Request(states[0], budget, 0))
+                await _ask(await connection(), states[0])
             async with checking(f"it makes a budget of {budget.ms:g} ms"):
-                if problem := await probe(dial, budget, setting):
-                    raise HotlapError(problem)
+                if trouble := (await probe(service, budget, setting))[1]:
+                    raise HotlapError(f"{trouble.what}; {trouble.remedy}")
     return findings
 
 
-async def _ask(channel: Channel, request: Request) -> None:
-    await channel.send(request.pack())
-    try:
-        frame = await asyncio.wait_for(channel.recv(), ANSWER_S)
-    except TimeoutError as error:
-        raise HotlapError(f"no reply within {ANSWER_S:g} s") from error
-    reply = read_reply(frame, len(request.state) if request.state.ndim == 2 else None)
-    if reply.id not in (None, request.id):
-        raise HotlapError(f"the reply has id {reply.id!r:.20}, not {request.id}; is it a repeat?")
-    if reply.plans is None or reply.finite is None:
-        raise HotlapError(reply.reason)
-    if not reply.finite.all():
-        raise HotlapError("an action is not a finite pair")
+async def _ask(link: Link, state: Floats) -> None:
+    turn = link.ask(FIRST_ID, state)
+    await turn.judged.wait()
+    if turn.outcome is Outcome.UNASKED:
+        raise HotlapError(f"{turn.reason}; is it a repeat?")
+    if turn.outcome.is_miss:
+        raise HotlapError(turn.reason)
+    if turn.non_finite is not None:
+        raise HotlapError(NOT_FINITE)

@@ -119,7 +119,8 @@ def evaluate(driver: Driver, tracks: Sequence[Track], trial: Trial) -> list[Runs
     tick = 0
     while len(cars := log.running):
         if tick % turn_ticks == 0:
-            plans, good = usable(crew.plans(cars, simulator.states[cars], turn_ticks))
+            plans, bad = usable(crew.plans(cars, simulator.states[cars], turn_ticks))
+            good = np.ones(len(cars), bool) if bad is None else ~bad
             if trial.miss_rate:
                 # Drawn by start, so that a track's result does not depend on the other tracks.
                 good &= rng.random(trial.starts)[cars % trial.starts] >= trial.miss_rate

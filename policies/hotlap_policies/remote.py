@@ -1,78 +1,95 @@
 """A policy service as a driver in this process, for work that has no clock."""
 
+import asyncio
+import concurrent.futures
 import contextlib
-import itertools
+import functools
+import threading
 import weakref
-from collections.abc import Iterator
+from collections.abc import Coroutine
+from typing import Any, TypeVar
 
 import numpy as np
-from websockets.exceptions import WebSocketException
-from websockets.sync.client import ClientConnection, reconnect
 
 from hotlap.arrays import Floats
-from hotlap.budget import Budget
+from hotlap.budget import DEFAULT_BUDGET, Budget
+from hotlap.errors import HotlapError
 from hotlap.policy import Driver, Policy, PolicyError, PolicyGone
-from hotlap.referee import LOCKSTEP_LIMIT_S
+from hotlap.referee import Referee
 from hotlap.setting import TICK_RATE
-from hotlap.wire.channel import (
-    OPEN_TIMEOUT_S,
-    NoRedirects,
-    check_address,
-    dial_options,
-    public_address,
-)
-from hotlap.wire.codec import WireError
-from hotlap.wire.policy_messages import MAX_FRAME_BYTES, Metadata, Request, read_reply
+from hotlap.verdict import Outcome, Turn
+from hotlap.wire.channel import ChannelClosed
+from hotlap.wire.dialling import check_address, dial, public_address
+from hotlap.wire.link import Link, Service
 
-
-class _Direct(NoRedirects, reconnect):
-    pass
+Product = TypeVar("Product")
 
 
 def remote_driver(url: str, api_key: str | None = None, *, called: str | None = None) -> Driver:
     """Errors speak of the service by its address, unless it is `called` something else."""
     address = called or public_address(check_address(url))
+    service = Service(address, functools.partial(dial, url, api_key))
 
-    @contextlib.contextmanager
-    def failures_named() -> Iterator[None]:
+    async def connect(stack: contextlib.AsyncExitStack) -> Link:
+        link = Link(service, Referee(DEFAULT_BUDGET, lockstep=True), None)
         try:
-            yield
-        except TimeoutError as error:
-            raise PolicyGone(f"{address} did not answer in time") from error
-        except OSError as error:
-            raise PolicyGone(f"cannot reach {address}: {error.strerror or error}") from error
-        except (EOFError, WebSocketException, WireError) as error:
+            return await stack.enter_async_context(link.connected())
+        except ChannelClosed as error:
+            raise PolicyGone(str(error).replace(public_address(url), address)) from error
+        except HotlapError as error:
             raise PolicyError(f"{address}: {error}") from error
 
-    def open_connection(stack: contextlib.ExitStack) -> tuple[ClientConnection, Metadata]:
-        with failures_named():
-            connection = stack.enter_context(
-                _Direct(url, **dial_options(api_key), max_size=MAX_FRAME_BYTES)
-            )
-            return connection, Metadata.unpack(connection.recv(OPEN_TIMEOUT_S))
+    async def ask(link: Link, state: Floats, turn_ticks: int) -> Turn:
+        link.referee.budget = Budget(turn_ticks * 1000 // TICK_RATE)  # the most for such turns
+        question = link.ask(0, state)
+        await question.judged.wait()
+        return question
 
     def start() -> Policy:
-        stack, ids = contextlib.ExitStack(), itertools.count()
-        connection, _ = open_connection(stack)
+        stack = contextlib.AsyncExitStack()
+        link = _run(connect(stack))
 
         def policy(states: Floats, turn_ticks: int) -> Floats:
-            budget = Budget(turn_ticks * 1000 // TICK_RATE)  # the most that gives such turns
-            request = Request(states if metadata.batch else states[0], budget, next(ids))
-            with failures_named():
-                connection.send(request.pack())
-                frame = connection.recv(LOCKSTEP_LIMIT_S)
-            reply = read_reply(frame, len(states) if metadata.batch else None)
-            if reply.plans is None or reply.finite is None:
-                raise PolicyError(reply.reason)
-            if reply.id not in (None, request.id):
-                raise PolicyError(f"{address}: the reply has the wrong id")
-            return np.where(reply.finite[:, None, None], reply.plans, np.float32("nan"))
+            turn = _run(ask(link, states if batches else states[0], turn_ticks))
+            if turn.plans is None:
+                kind = PolicyGone if turn.outcome is Outcome.LATE else PolicyError
+                raise kind(f"{address}: {turn.reason}")
+            if turn.non_finite is None:
+                return turn.plans
+            return np.where(turn.non_finite[:, None, None], np.float32("nan"), turn.plans)
 
-        weakref.finalize(policy, stack.close)
+        weakref.finalize(policy, lambda: _begin(stack.aclose())).atexit = False
         return policy
 
-    with contextlib.ExitStack() as stack:
-        _, metadata = open_connection(stack)
+    first = contextlib.AsyncExitStack()
+    metadata = _run(connect(first)).metadata
+    _run(first.aclose())
+    assert metadata is not None
+    batches = metadata.batch
     return Driver(
         metadata.name or address, start, metadata.batch, metadata.setting, metadata.model_sha256
     )
+
+
+def _run(work: Coroutine[Any, Any, Product]) -> Product:
+    return _begin(work).result()
+
+
+def _begin(work: Coroutine[Any, Any, Product]) -> "concurrent.futures.Future[Product]":
+    return asyncio.run_coroutine_threadsafe(work, _network_loop())
+
+
+@functools.cache
+def _start_loop() -> asyncio.AbstractEventLoop:
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, name="policy services", daemon=True).start()
+    return loop
+
+
+def _network_loop() -> asyncio.AbstractEventLoop:
+    """In a thread, because the caller's may run a loop already, as a notebook's does."""
+    with _STARTING:
+        return _start_loop()
+
+
+_STARTING = threading.RLock()

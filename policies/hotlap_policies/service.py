@@ -13,8 +13,9 @@ from hotlap.errors import HotlapError
 from hotlap.policy import Driver
 from hotlap.wire.answering import Answerer
 from hotlap.wire.guard import Guard
-from hotlap.wire.hosting import LATENCY_BUCKETS_S, Accepted, health_routes
+from hotlap.wire.hosting import LATENCY_BUCKETS_S, accept, health_routes
 from hotlap.wire.pacing import sleep_until
+from hotlap.wire.policy_messages import MAX_FRAME_BYTES
 
 MAX_DELAY_MS = 60_000
 
@@ -74,11 +75,11 @@ def create_app(
     @app.websocket("/{path:path}")
     async def converse(websocket: WebSocket) -> None:
         offered = websocket.headers.get("authorization", "").encode()
-        await websocket.accept()
+        channel = await accept(websocket, MAX_FRAME_BYTES)
         if api_key and not secrets.compare_digest(offered, f"Api-Key {api_key}".encode()):
-            await Accepted(websocket).close("the service needs its API key")
+            await channel.close("the service needs its API key")
             return
         with clients.track_inprogress():
-            await answerer.converse(Accepted(websocket))
+            await answerer.converse(channel)
 
     return Guard(app)

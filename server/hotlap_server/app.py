@@ -1,6 +1,8 @@
 """Puts the server's routes, guard and page together."""
 
 import asyncio
+import copy
+import functools
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -16,12 +18,13 @@ from hotlap.wire.guard import Guard
 from hotlap.wire.hosting import health_routes
 from hotlap_server.access import Access
 from hotlap_server.lobby import Lobby
+from hotlap_server.playback import ReplaySource
 from hotlap_server.race_routes import race_routes
 from hotlap_server.refusal import Refusal
 from hotlap_server.result_routes import result_routes
 from hotlap_server.socket_routes import socket_routes
+from hotlap_server.turnstile import OneAtATime, Turnstile
 from hotlap_server.visitors import Visitors
-from hotlap_server.workshop import Workshop
 
 
 class _Page(StaticFiles):
@@ -43,8 +46,12 @@ def create_app(
     """`replays` can be watched by name, beside those of the stored results."""
     # FastAPI's documentation pages load scripts from the internet; /openapi.json remains.
     app = FastAPI(title="Hotlap", docs_url=None, redoc_url=None)
-    loop = asyncio.get_running_loop()
-    lobby.metrics.tasks.set_function(lambda: len(asyncio.all_tasks(loop)))
+    loop, metrics, results = (
+        asyncio.get_running_loop(),
+        lobby.runtime.metrics,
+        lobby.runtime.results,
+    )
+    metrics.tasks.set_function(lambda: len(asyncio.all_tasks(loop)))
 
     @app.exception_handler(HotlapError)
     async def refused(request: Request, error: HotlapError) -> Response:
@@ -57,23 +64,23 @@ def create_app(
         reason = first_problem(error).encode(errors="replace").decode()
         return JSONResponse({"detail": reason.removeprefix("body.")}, 422)
 
-    def find_replay(race: str) -> Replay:
+    def replay_source(race: str) -> ReplaySource:
         if race in replays:
-            return replays[race]
-        if lobby.results is None:
+            return functools.partial(copy.copy, replays[race])
+        if results is None:
             raise HotlapError("no such stored race")
-        return lobby.results.replay(race)
+        return functools.partial(results.replay, race)
 
-    shared = Visitors(access), Workshop()
-    app.include_router(health_routes(lobby.metrics.registry))
-    app.include_router(race_routes(lobby, access, *shared))
-    if lobby.results is not None:
-        app.include_router(result_routes(lobby, lobby.results, access, *shared))
-    app.include_router(socket_routes(lobby, find_replay, *shared))
+    visitors, turnstile = Visitors(access), Turnstile()
+    app.include_router(health_routes(metrics.registry))
+    app.include_router(race_routes(lobby, access, visitors))
+    if results is not None:
+        app.include_router(result_routes(lobby, results, access, visitors, turnstile))
+    app.include_router(socket_routes(lobby, replay_source, visitors, turnstile))
 
     @app.websocket("/{path:path}")
     async def no_such_socket(websocket: WebSocket) -> None:
         await websocket.close()
 
     app.mount("/", _Page(directory=page, html=True))
-    return Guard(app, access.allows)
+    return Guard(OneAtATime(app, turnstile), access.allows)

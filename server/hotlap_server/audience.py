@@ -11,16 +11,19 @@ class Audience:
 
     def __init__(self, build_frame: Callable[[], Frame]) -> None:
         self.frame_version = self.info_version = 0
-        self.bells: set[asyncio.Event] = set()
+        self.viewers: list[Callable[[], None]] = []  # each sends what its client lacks
         self._build_frame = build_frame
         self._frame: Frame | None = None
         self._encoded: dict[Format, bytes | str] = {}
+        self._showing = False
 
     def new_frame(self) -> None:
+        """Viewers are served in the next pass of the event loop, after this beat's requests."""
         self.frame_version += 1
         self._frame, self._encoded = None, {}
-        for bell in self.bells:
-            bell.set()
+        if self.viewers and not self._showing:
+            self._showing = True
+            asyncio.get_running_loop().call_soon(self._show)
 
     def new_info(self) -> None:
         self.info_version += 1
@@ -31,3 +34,8 @@ class Audience:
             self._frame = self._frame or self._build_frame()
             self._encoded[format] = encode(self._frame, format)
         return self._encoded[format]
+
+    def _show(self) -> None:
+        self._showing = False
+        for show in self.viewers:
+            show()

@@ -11,7 +11,7 @@ from hotlap.setting import DEFAULT_SETTING, Setting
 from hotlap.toml_file import Strict
 from hotlap.tracks.catalog import SHIPPED
 from hotlap.wire.api import Name
-from hotlap.wire.channel import check_address
+from hotlap.wire.dialling import check_address
 
 
 class ServiceConfig(Strict):

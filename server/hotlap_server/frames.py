@@ -4,29 +4,11 @@ import bisect
 import math
 from array import array
 
-import numpy as np
-
 from hotlap.arrays import Bools, Floats
-from hotlap.race_plan import RacePlan
 from hotlap.scoring import Score, positions
 from hotlap.setting import TICK_RATE
-from hotlap.wire.stream import CarFrame, Frame, Hello
+from hotlap.wire.stream import CarFrame, Frame
 from hotlap.world import World
-
-
-def hello(plan: RacePlan) -> Hello:
-    track, line_m = plan.track, plan.starts()[0].line_m
-    left, right = (
-        tuple(np.interp(line_m, track.stations, np.append(axis, axis[0])) for axis in wall.T)
-        for wall in (track.left, track.right)
-    )
-    return Hello(
-        setting=plan.setting,
-        length_m=track.length_m,
-        left=track.left.tolist(),
-        right=track.right.tolist(),
-        start_line=(left, right),
-    )
 
 
 class Leader:
@@ -53,8 +35,9 @@ def frame(
     leader: Leader,
     actions: Floats,
     stopped: Bools,
-    latencies_ms: list[float],
+    latencies_ms: list[float | None],
     misses: list[int],
+    gone: list[bool],
 ) -> Frame:
     poses = world.simulator.cars[["x", "y", "hx", "hy", "touching"]].tolist()
     states, applied, halted = world.states.tolist(), actions.tolist(), stopped.tolist()
@@ -84,8 +67,9 @@ def frame(
                 contacts=score.contacts,
                 touching=touching and running,
                 stopped=halted[car] and running,
-                latency_ms=None if math.isnan(latencies_ms[car]) else latencies_ms[car],
+                latency_ms=latencies_ms[car],
                 misses=misses[car],
+                gone=gone[car],
             )
         )
     return Frame(tick=world.tick, countdown_s=0.0, cars=cars)

@@ -7,12 +7,16 @@ from pydantic import TypeAdapter, ValidationError
 
 from hotlap.errors import HotlapError, first_problem
 from hotlap.wire.api import Name
-from hotlap.wire.channel import OPEN_TIMEOUT_S, Channel, ChannelClosed
+from hotlap.wire.channel import Channel, ChannelClosed
 from hotlap.wire.codec import pack
-from hotlap.wire.hosting import Accepted
-from hotlap.wire.link import greet
+from hotlap.wire.dialling import OPEN_TIMEOUT_S
+from hotlap.wire.link import Service, greet
+from hotlap.wire.rate_limit import RateLimit
 from hotlap_server.lobby import Lobby
-from hotlap_server.seats import Service, new_token
+from hotlap_server.seats import new_token
+
+# A guest that fails at every turn is called again each time, and a handshake costs ten turns.
+CALLS_PER_S, CALLS = 20, 100
 
 _NAME: TypeAdapter[str] = TypeAdapter(Name)
 
@@ -20,10 +24,10 @@ _NAME: TypeAdapter[str] = TypeAdapter(Name)
 class Guests:
     def __init__(self, lobby: Lobby) -> None:
         self._lobby = lobby
-        self._bells: dict[tuple[str, str], Accepted] = {}
+        self._bells: dict[tuple[str, str], Channel] = {}
         self._calls: dict[str, asyncio.Future[Channel]] = {}
 
-    async def host(self, bell: Accepted, name: str, key: str) -> None:
+    async def host(self, bell: Channel, name: str, key: str) -> None:
         """Lists a guest as an opponent for as long as its bell is connected.
 
         Races call the guest by name and key, so one that was cut off gets its cars back, and
@@ -39,29 +43,32 @@ class Guests:
         if name in services and guest not in self._bells:
             raise HotlapError(f"the name '{name}' is taken; choose another")
         self._bells[guest] = bell
-        services[name] = Service(name, functools.partial(self._ring, guest), guest=True)
+        ring = functools.partial(self._ring, guest, RateLimit(CALLS_PER_S, CALLS))
+        services[name] = Service(name, ring, guest=True)
         try:
-            await bell.send(pack({"welcome": name}))
+            bell.send(pack({"welcome": name}))
             await bell.recv()  # a guest says nothing more here, so this waits for it to leave
         finally:
             if self._bells.get(guest) is bell:
                 del self._bells[guest], services[name]
 
-    async def put_through(self, channel: Accepted, ticket: str) -> None:
+    async def put_through(self, channel: Channel, ticket: str) -> None:
         call = self._calls.pop(ticket, None)
         if call is None or call.done():
             raise HotlapError("nobody is waiting for that ticket")
         call.set_result(channel)
-        await channel.closed.wait()
+        await channel.ended.wait()
 
-    async def _ring(self, guest: tuple[str, str]) -> Channel:
+    async def _ring(self, guest: tuple[str, str], calls: RateLimit) -> Channel:
+        while not calls.take():
+            await asyncio.sleep(1 / CALLS_PER_S)
         if guest not in self._bells:
             raise ChannelClosed("the guest has left")
         ticket = new_token()
         call = self._calls[ticket] = asyncio.Future[Channel]()
         try:
             async with asyncio.timeout(OPEN_TIMEOUT_S):
-                await self._bells[guest].send(ticket)
+                self._bells[guest].send(ticket)
                 return await call
         except TimeoutError as error:
             raise ChannelClosed("the guest did not take the call") from error

@@ -1,24 +1,22 @@
 """A race under way: the tick loop that joins its rules to a clock, policies and people."""
 
 import asyncio
-import itertools
 from collections.abc import Callable, Sequence
 from time import perf_counter_ns
 
 from hotlap.race import Race
 from hotlap.race_plan import RacePlan
 from hotlap.result import ClockReport
-from hotlap.wire.pacing import sleep_until
+from hotlap.verdict import Outcome, Verdict
 from hotlap.wire.stream import Frame
 from hotlap_server import frames
-from hotlap_server.clock import Clock, first_beat_ns
-from hotlap_server.metrics import Metrics
-from hotlap_server.pit_wall import PitWall
+from hotlap_server.beat import Beat
+from hotlap_server.clock import Clock, next_beat
+from hotlap_server.policy_connections import PolicyConnections
+from hotlap_server.runtime import Runtime
 from hotlap_server.seats import Seat
 
 MAX_PAUSE_S = 600
-
-_race_numbers = itertools.count()
 
 
 class LiveRace:
@@ -45,24 +43,44 @@ class LiveRace:
         return self._clock.report() if self._clock else ClockReport()
 
     async def run(
-        self, pit: PitWall, metrics: Metrics, on_tick: Callable[[], None], *, lockstep: bool
+        self, policies: PolicyConnections, runtime: Runtime, show: Callable[[], None]
     ) -> None:
-        pit.race = race = self.race
-        clock = self._clock = (
-            None if lockstep else Clock(first_beat_ns(perf_counter_ns(), next(_race_numbers)))
-        )
+        """In real time."""
+        race, beat = self.race, runtime.beat
+        await beat.wait(next_beat(perf_counter_ns()))
+        clock = self._clock = Clock(perf_counter_ns())
         while not race.is_over and not self._stopping:
-            await pit.ask(race)
-            on_tick()  # after the requests, so that viewers are served while policies think
-            await sleep_until(clock.due_ns if clock else 0)
+            policies.ask(race)
+            show()  # after the requests, so that viewers are served while policies think
+            await beat.wait(clock.beat)
             woke_ns = stepped_ns = perf_counter_ns()
-            for link in pit.awaited(race):
-                await link.verdict()
+            for question in policies.awaited(race):
+                await question.judged.wait()
                 stepped_ns = perf_counter_ns()
-            if clock:
-                metrics.tick(clock.tick(woke_ns, stepped_ns))
+            runtime.metrics.tick(clock.tick(woke_ns, stepped_ns))
             if not self.unpaused.is_set():
-                await self._pause()
+                await self._pause(clock, beat)
+            for event in policies.collect():
+                race.rule(event)
+            self._step()
+
+    async def run_in_lockstep(self, policies: PolicyConnections, show: Callable[[], None]) -> None:
+        """As fast as the answers come. A car whose service hangs or stays away retires at once."""
+        race = self.race
+        while not race.is_over and not self._stopping:
+            lost = await policies.reconnect(race)
+            policies.ask(race)
+            show()
+            if not (questions := policies.awaited(race)):
+                await asyncio.sleep(0)
+            for question in questions:
+                await question.judged.wait()
+            for event in policies.collect():
+                race.rule(event)
+                if isinstance(event, Verdict) and event.outcome is Outcome.LATE:
+                    lost += event.cars.tolist()
+            for car in lost:
+                race.retire(car)
             self._step()
 
     def frame(self) -> Frame:
@@ -72,8 +90,9 @@ class LiveRace:
             self._leader,
             race.actions,
             race.controls.stopped(race.tick - 1),
-            race.turns.latest_ms.tolist(),
+            race.turns.latest_ms,
             race.turns.misses,
+            race.turns.gone,
         )
         for car, person, _ in self._people:
             frame.cars[car].recorded_ticks = person.recorder.ticks
@@ -90,10 +109,10 @@ class LiveRace:
         if self._people and all(race.world.scores[c].status == "retired" for c, *_ in self._people):
             self.stop()  # everyone has left
 
-    async def _pause(self) -> None:
+    async def _pause(self, clock: Clock, beat: Beat) -> None:
         try:
             await asyncio.wait_for(self.unpaused.wait(), MAX_PAUSE_S)
         except TimeoutError:
             self.stop()
-        if self._clock:
-            self._clock.resume(perf_counter_ns())
+        await beat.wait(next_beat(perf_counter_ns()))
+        clock.resume(perf_counter_ns())

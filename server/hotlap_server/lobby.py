@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import functools
 import itertools
 import logging
 from collections.abc import Sequence
@@ -11,19 +12,20 @@ from hotlap.errors import HotlapError
 from hotlap.race_plan import MAX_CARS, patience_s
 from hotlap.tracks.track import Track
 from hotlap.wire.api import MAX_LOBBY_CARS, THROTTLE_CAPS, MatchRequest, OpponentChoice
+from hotlap.wire.link import Service
+from hotlap_server import availability
 from hotlap_server.config import ServerConfig
-from hotlap_server.match import Conditions, Match
-from hotlap_server.metrics import Metrics
+from hotlap_server.match import SERVER_FULL, Conditions, Match
 from hotlap_server.quota import Quota
 from hotlap_server.refusal import Refusal
-from hotlap_server.results import Results
-from hotlap_server.seats import Person, Seat, Service
+from hotlap_server.resimulation import Resimulation
+from hotlap_server.runtime import Runtime
+from hotlap_server.seats import Person, Seat
 from hotlap_server.visitors import HOUSE, Visitor
 
-MAX_RACES, VISITORS_RACES = 100, 3
+MAX_RACES, VISITORS_RACES = 200, 3
 VISITORS_LAPS, VISITORS_RACE_S = 20, 1800
 MAX_LOCKSTEP_RACES = 2  # each takes all the processor time that it can get
-BUSY_RACES = 16
 KEPT_ENDED = 200
 KEEP_ENDED_S = 600.0  # for results, rematches and demos; replays are stored for longer
 INTERVAL_S = 4.0  # between the races that are always on
@@ -34,18 +36,19 @@ log = logging.getLogger(__name__)
 
 class Lobby:
     def __init__(
-        self, config: ServerConfig, tracks: Sequence[Track], results: Results | None = None
+        self, config: ServerConfig, tracks: Sequence[Track], runtime: Runtime | None = None
     ) -> None:
-        self.config, self.results, self.metrics = config, results, Metrics()
+        self.config, self.runtime, self.resimulation = config, runtime or Runtime(), Resimulation()
         self.tracks = {track.name: track for track in tracks}
         if len(self.tracks) < len(tracks):
             raise HotlapError("two tracks have the same name; rename one of the files")
         self.services: dict[str, Service] = {}
+        self.down: set[Service] = set()
         self.matches: dict[str, Match] = {}
         self.featured: Match | None = None
         self._running: dict[asyncio.Task[None], Match] = {}
         self._races = Quota("races", MAX_RACES, VISITORS_RACES)
-        self.metrics.races.set_function(lambda: len(self._running))
+        self.runtime.metrics.races.set_function(lambda: len(self._running))
 
     def match(self, race: str) -> Match:
         if race not in self.matches:
@@ -81,6 +84,8 @@ class Lobby:
         lockstep_races = sum(other.conditions.lockstep for other in self._running.values())
         if match.conditions.lockstep and lockstep_races >= MAX_LOCKSTEP_RACES:
             raise Refusal(503, f"at most {MAX_LOCKSTEP_RACES} lockstep races run at once")
+        if self.runtime.beat.is_full:
+            raise Refusal(503, SERVER_FULL)
         self._races.take(visitor)
         self._start(match).add_done_callback(lambda _: self._races.give_back(visitor))
         return match
@@ -95,6 +100,22 @@ class Lobby:
             match.audience.new_info()
         match.leave(car)
         return follower
+
+    async def watch_services(self) -> None:
+        """Keeps `down` up to date, until it is cancelled."""
+
+        def report(service: Service, is_up: bool) -> None:
+            if is_up:
+                self.down.discard(service)
+            else:
+                self.down.add(service)
+                self.runtime.woken.pop(service, None)  # it may have to compile again
+
+        async with asyncio.TaskGroup() as group:
+            for service in self.services.values():
+                if not service.guest:
+                    changed = functools.partial(report, service)
+                    group.create_task(availability.watch(service, self.config.setting, changed))
 
     async def keep_a_race_on(self) -> None:
         """Races the configured services on each track in turn, until it is cancelled."""
@@ -115,6 +136,7 @@ class Lobby:
 
     async def close(self) -> None:
         """Ends every race where it stands, and stores what it came to."""
+        self.resimulation.close()
         for match in self._running.values():
             match.stop()
         if self._running:
@@ -137,19 +159,13 @@ class Lobby:
 
     def _start(self, match: Match) -> asyncio.Task[None]:
         self.matches[match.id] = match
-        task = asyncio.create_task(match.run(self.metrics, self.results))
+        task = asyncio.create_task(match.run(self.runtime))
         self._running[task] = match
-        self._economise()
         task.add_done_callback(self._ended)
         return task
 
-    def _economise(self) -> None:
-        for match in self._running.values():
-            match.frugal = len(self._running) > BUSY_RACES
-
     def _ended(self, task: asyncio.Task[None]) -> None:
         match = self._running.pop(task)
-        self._economise()
         if not task.cancelled() and (error := task.exception()):
             log.error("race %s failed", match.id, exc_info=error)
         asyncio.get_running_loop().call_later(KEEP_ENDED_S, self.matches.pop, match.id, None)

@@ -15,18 +15,22 @@ from hotlap.result import RaceResult
 from hotlap.setting import Setting
 from hotlap.tracks.track import Track
 from hotlap.wire.api import MAX_LOBBY_CARS, CarInfo, Phase, RaceInfo
+from hotlap.wire.link import QUIET_WAIT_S, first_answer_notice
 from hotlap.wire.stream import Frame
 from hotlap_server.audience import Audience
+from hotlap_server.beat import Beat
 from hotlap_server.live_race import LiveRace
-from hotlap_server.metrics import Metrics
-from hotlap_server.pit_wall import PitWall
+from hotlap_server.policy_connections import PolicyConnections
 from hotlap_server.refusal import Refusal
 from hotlap_server.results import Results
+from hotlap_server.runtime import Runtime
 from hotlap_server.seats import Person, Seat, new_token, same_token
 
 COUNTDOWN_S = 3.0
 COUNTDOWN_FRAME_S = 0.05
 MAX_WAITING_S = 1800.0
+MAX_ROOM_WAIT_S = 10.0
+SERVER_FULL = "the server is full: it cannot run another race on time; try again in a minute"
 
 log = logging.getLogger(__name__)
 
@@ -58,9 +62,10 @@ class Match:
         self.live = self._line_up({})
         self.audience = Audience(self._frame)
         self.ended = asyncio.Event()
-        self.frugal = False  # set while the server is busy
+        self._waiting_for: list[str] = []  # notices that go when the wait is over
+        self._info: tuple[int, RaceInfo] | None = None
         self._go_at_ns = 0
-        self._closed = self._stopping = False
+        self._closed = self._stopping = self._concluding = False
 
     @property
     def people(self) -> list[Person]:
@@ -73,6 +78,12 @@ class Match:
         return None
 
     def info(self) -> RaceInfo:
+        """Kept until it changes, since the lobby lists every race for every visitor."""
+        if self._info is None or self._info[0] != self.audience.info_version:
+            self._info = self.audience.info_version, self._describe()
+        return self._info[1]
+
+    def _describe(self) -> RaceInfo:
         conditions = self.conditions
         return RaceInfo(
             id=self.id,
@@ -94,7 +105,7 @@ class Match:
                 for seat, entry in zip(self.seats, self.live.race.plan.entries, strict=True)
             ],
             joinable=self._join_refusal() is None,
-            notices=self.notices,
+            notices=self.notices + self._waiting_for,
             next_race=self.next_race,
             result=self.result,
         )
@@ -111,7 +122,7 @@ class Match:
                 self._reseat(rest)
             else:
                 self.stop()
-        elif not self.ended.is_set() and car in self.live.race.world.running:
+        elif not (self.ended.is_set() or self._concluding) and car in self.live.race.world.running:
             self.live.race.retire(car)
             self.pause(False)
 
@@ -133,13 +144,13 @@ class Match:
         self.notices.append(notice)
         self.audience.new_info()
 
-    async def run(self, metrics: Metrics, results: Results | None) -> None:
+    async def run(self, runtime: Runtime) -> None:
         try:
             await self._wait_for_people()
             if not self._stopping:
-                await self._race(metrics)
+                await self._race(runtime)
             if self.live.race.tick:
-                await self._conclude(results)
+                await self._conclude(runtime.results)
         finally:
             self._enter("finished" if self.result else "cancelled")
             self.ended.set()
@@ -156,41 +167,75 @@ class Match:
                 self.stop()
         self._closed = True
 
-    async def _race(self, metrics: Metrics) -> None:
-        lockstep = self.conditions.lockstep
-        pit = PitWall(self.seats, self.conditions.setting, metrics, lockstep=lockstep)
-        self._go_at_ns = perf_counter_ns() + int(COUNTDOWN_S * 1e9 if self.people else 0)
-        self._enter("countdown")
+    async def _race(self, runtime: Runtime) -> None:
+        lockstep, show = self.conditions.lockstep, self.audience.new_frame
+        policies = PolicyConnections(
+            self.seats, self.conditions.setting, runtime, lockstep=lockstep
+        )
         async with contextlib.AsyncExitStack() as stack:
-            preparing = asyncio.ensure_future(pit.prepare(stack, self.notify))
-            stack.callback(preparing.cancel)
-            while not preparing.done() or (
-                perf_counter_ns() < self._go_at_ns and not self._stopping
-            ):
-                self.audience.new_frame()
-                await (
-                    asyncio.sleep(COUNTDOWN_FRAME_S)
-                    if preparing.done()
-                    else asyncio.wait([preparing], timeout=COUNTDOWN_FRAME_S)
-                )
-            preparing.result()
+            await self._count_down(policies, stack)
+            if not lockstep:
+                await self._wait_for_room(runtime.beat)
             if self._stopping:
                 return
             gone = list(self.live.race.left_at)
-            self.live = self._line_up(pit.model_hashes())
+            self.live = self._line_up(policies.model_hashes())
             for car in gone:
                 self.live.race.retire(car)
             self._enter("running")
-            await self.live.run(pit, metrics, self._show_tick, lockstep=lockstep)
+            if lockstep:
+                await self.live.run_in_lockstep(policies, show)
+            else:
+                with runtime.beat.joined():
+                    await self.live.run(policies, runtime, show)
 
-    def _show_tick(self) -> None:
-        """Frames cost as much as the race, so a busy server shows mere viewers every other."""
-        if not (self.frugal and self.live.race.tick % 2) or self.people:
+    async def _count_down(
+        self, policies: PolicyConnections, stack: contextlib.AsyncExitStack
+    ) -> None:
+        """Connects meanwhile. If that takes long, people get their countdown after it."""
+        countdown_ns, began = int(COUNTDOWN_S * 1e9 if self.people else 0), monotonic()
+        self._go_at_ns = perf_counter_ns() + countdown_ns
+        self._enter("countdown")
+        preparing = asyncio.create_task(policies.prepare(stack, self.notify))
+        try:
+            while not (preparing.done() or self._stopping):
+                if monotonic() - began > QUIET_WAIT_S:
+                    self._go_at_ns = perf_counter_ns() + countdown_ns
+                    self._say_waiting([first_answer_notice(n) for n in sorted(policies.waking)])
+                self.audience.new_frame()
+                await asyncio.wait([preparing], timeout=COUNTDOWN_FRAME_S)
+        finally:
+            preparing.cancel()
+            await asyncio.wait([preparing])
+            self._say_waiting([])
+        if not preparing.cancelled():
+            preparing.result()
+        while perf_counter_ns() < self._go_at_ns and not self._stopping:
             self.audience.new_frame()
+            await asyncio.sleep(COUNTDOWN_FRAME_S)
+
+    async def _wait_for_room(self, beat: Beat) -> None:
+        """Races that were made together all found room, since none of them had begun."""
+        began = monotonic()
+        while not (beat.has_room or self._stopping):
+            if monotonic() - began > MAX_ROOM_WAIT_S:
+                self.notify(SERVER_FULL)
+                self.stop()
+            elif monotonic() - began > QUIET_WAIT_S:
+                self._say_waiting(["the server is busy; waiting for room"])
+            await asyncio.sleep(COUNTDOWN_FRAME_S)
+        self._say_waiting([])
+
+    def _say_waiting(self, notices: list[str]) -> None:
+        if notices != self._waiting_for:
+            self._waiting_for = notices
+            self.audience.new_info()
 
     async def _conclude(self, results: Results | None) -> None:
-        race = self.live.race
-        self.replay = Replay.of(race, race.result(self.live.clock_report))
+        live, self._concluding = self.live, True
+        self.replay = await asyncio.to_thread(
+            lambda: Replay.of(live.race, live.race.result(live.clock_report))
+        )
         # Stored before it is announced, so a race that anyone saw finish survives a crash.
         if results is not None:
             try:

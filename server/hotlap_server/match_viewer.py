@@ -6,7 +6,7 @@ import numpy as np
 
 from hotlap.errors import HotlapError
 from hotlap.tape import TapeLabel
-from hotlap.wire.hosting import Accepted
+from hotlap.wire.channel import Channel, Message
 from hotlap.wire.stream import (
     ClientMessage,
     Command,
@@ -16,15 +16,18 @@ from hotlap.wire.stream import (
     ServerMessage,
     Sit,
     Taped,
+    encode,
 )
-from hotlap_server import frames
+from hotlap_server.hello import encoded_hello
 from hotlap_server.match import Match
 from hotlap_server.seats import Person, same_token
 from hotlap_server.viewer import Viewer
 
+TAPE_PIECE_BYTES = 2**14  # a driver who comes back is sent the whole tape, a little at a time
+
 
 class MatchViewer(Viewer):
-    def __init__(self, channel: Accepted, format: Format, match: Match) -> None:
+    def __init__(self, channel: Channel, format: Format, match: Match) -> None:
         super().__init__(channel, format, match.audience)
         self._match = match
         self._person: Person | None = None
@@ -40,36 +43,36 @@ class MatchViewer(Viewer):
                 self._person.last_seen = monotonic()
                 self._match.audience.new_info()
 
-    def greeting(self) -> list[ServerMessage]:
-        return [frames.hello(self._match.live.race.plan)]
+    def hello(self) -> list[bytes]:
+        return encoded_hello(self._match.live.race.plan, self._format)
 
-    def info(self) -> ServerMessage:
+    def info(self) -> list[Message]:
         match, person = self._match, self._person
-        if person is None:
-            return RaceUpdate(race=match.info())
-        return RaceUpdate(
-            race=match.info(),
-            seat=match.car_of(person.token),
-            owner=same_token(match.token, person.token),
-            recording=person.recorder.on,
-        )
+        update = RaceUpdate(race=match.info())
+        if person is not None:
+            update.seat, update.recording = match.car_of(person.token), person.recorder.on
+            update.owner = same_token(match.token, person.token)
+        return [encode(update, self._format)]
 
-    def extras(self) -> list[ServerMessage]:
-        race = self._match.live.race
-        if self._person is None or self._taped_bytes is None or not race.tick:
-            return []
-        fresh = np.frombuffer(race.applied[self._taped_bytes :], np.float32)
+    def extra(self) -> tuple[ServerMessage | None, bool]:
+        race, sent = self._match.live.race, self._taped_bytes
+        if self._person is None or sent is None or not race.tick:
+            return None, False
+        tick_bytes = race.actions.nbytes
+        fresh = race.applied[sent : sent + TAPE_PIECE_BYTES // tick_bytes * tick_bytes]
         label = TapeLabel.of(race) if race.retired_at != self._taped_retirements else None
-        self._taped_bytes, self._taped_retirements = len(race.applied), race.retired_at
-        return [Taped(label=label, actions=fresh.tolist(), spans=self._person.recorder.spans)]
+        self._taped_bytes, self._taped_retirements = sent + len(fresh), race.retired_at
+        actions = np.frombuffer(fresh, np.float32).tolist()
+        taped = Taped(label=label, actions=actions, spans=self._person.recorder.spans)
+        return taped, self._taped_bytes < len(race.applied)
 
     def hear(self, message: ClientMessage) -> None:
-        if isinstance(message, Sit):
-            self._sit(message)
-        elif self._person is None or not isinstance(message, Input | Command):
-            raise HotlapError(f"'{message.type}' is not for a connection without a seat")
-        elif isinstance(message, Input):
+        if type(message) is Input and self._person is not None:
             self._person.hear(message)
+        elif isinstance(message, Sit):
+            self._sit(message)
+        elif self._person is None or not isinstance(message, Command):
+            raise HotlapError(f"'{message.type}' is not for a connection without a seat")
         elif (car := self._match.car_of(self._person.token)) is not None:
             self._obey(message, self._person, car)
             self._match.audience.new_info()

@@ -1,11 +1,17 @@
 """The HTTP API for the lobby and for live races."""
 
+import asyncio
+import functools
+from collections.abc import AsyncIterator
 from typing import Annotated
 
 import numpy as np
 from fastapi import APIRouter, Depends, Response
+from fastapi.responses import StreamingResponse
+from pydantic_core import to_json
 
 from hotlap.demo import Demo
+from hotlap.recorder import Span
 from hotlap.tape import Tape
 from hotlap.tracks.track import Track
 from hotlap.wire.api import (
@@ -17,6 +23,7 @@ from hotlap.wire.api import (
     Ticket,
     TrackInfo,
 )
+from hotlap.wire.channel import PIECE_BYTES
 from hotlap.wire.stream import VERSION
 from hotlap_server.access import Access, Token
 from hotlap_server.lobby import Lobby
@@ -24,23 +31,34 @@ from hotlap_server.match import Match
 from hotlap_server.refusal import Refusal
 from hotlap_server.seats import Person, Seat
 from hotlap_server.visitors import Visitor, Visitors
-from hotlap_server.workshop import Workshop
 
 OUTLINE_POINTS = 200
 
 
-class Download(Response):
+class Download(StreamingResponse):
+    """In pieces, since one write of a long race's file would hold up a tick."""
+
     media_type = "application/octet-stream"
 
+    def __init__(self, content: bytes, filename: str = "", status_code: int = 200) -> None:
+        async def pieces() -> AsyncIterator[bytes]:
+            for at in range(0, len(content), PIECE_BYTES):
+                yield content[at : at + PIECE_BYTES]
+                await asyncio.sleep(0)
 
-def download(content: bytes, filename: str) -> Download:
-    return Download(content, headers={"Content-Disposition": f'attachment; filename="{filename}"'})
+        disposition = f'attachment; filename="{filename}"'
+        headers = {"Content-Disposition": disposition, "Content-Length": str(len(content))}
+        super().__init__(pieces(), status_code, headers)
 
 
-def race_routes(lobby: Lobby, access: Access, visitors: Visitors, workshop: Workshop) -> APIRouter:
+def json_response(encoded: bytes) -> Response:
+    return Response(encoded, media_type="application/json")
+
+
+def race_routes(lobby: Lobby, access: Access, visitors: Visitors) -> APIRouter:
     admitted = Depends(visitors.admit)
     router = APIRouter(prefix="/api", dependencies=[admitted])
-    tracks = [_track_info(track) for track in lobby.tracks.values()]
+    tracks = to_json([_track_info(track) for track in lobby.tracks.values()])
 
     @router.get("/lobby")
     async def get_lobby(visitor: Annotated[Visitor, admitted], response: Response) -> LobbyInfo:
@@ -50,14 +68,17 @@ def race_routes(lobby: Lobby, access: Access, visitors: Visitors, workshop: Work
             version=VERSION,
             budget_ms=lobby.config.budget_ms,
             invite_url=access.invite_url,
-            opponents=[OpponentInfo(name=s.name, guest=s.guest) for s in lobby.services.values()],
+            opponents=[
+                OpponentInfo(name=service.name, guest=service.guest, up=service not in lobby.down)
+                for service in lobby.services.values()
+            ],
             featured=lobby.featured.id if lobby.featured else None,
             races=[match.info() for match in lobby.matches.values() if not match.ended.is_set()],
         )
 
-    @router.get("/tracks")
-    async def get_tracks() -> list[TrackInfo]:
-        return tracks
+    @router.get("/tracks", response_model=list[TrackInfo])
+    async def get_tracks() -> Response:
+        return json_response(tracks)
 
     @router.post("/races", status_code=201)
     async def create_race(request: MatchRequest, visitor: Annotated[Visitor, admitted]) -> Ticket:
@@ -98,16 +119,17 @@ def race_routes(lobby: Lobby, access: Access, visitors: Visitors, workshop: Work
         """What the token's holder has recorded so far."""
         match = lobby.match(race)
         car, person = _seat_of(match, token)
-        tape, spans = Tape.of(match.live.race), list(person.recorder.spans)
-        name = tape.label.entries[car].name
-
-        def cut() -> Download:
-            demo = Demo.cut(tape, car, spans, "human", name)
-            return download(demo.pack(), f"{demo.stem}-{match.id}.npz")
-
-        return await workshop.run(visitor, cut)
+        spans = list(person.recorder.spans)
+        job = functools.partial(_cut_demo, Tape.of(match.live.race), car, spans)
+        content, stem = await lobby.resimulation.run(visitor, job)
+        return Download(content, f"{stem}-{match.id}.npz")
 
     return router
+
+
+def _cut_demo(tape: Tape, car: int, spans: list[Span]) -> tuple[bytes, str]:
+    demo = Demo.cut(tape, car, spans, "human", tape.label.entries[car].name)
+    return demo.pack(), demo.stem
 
 
 def _seat_of(match: Match, token: str) -> tuple[int, Person]:

@@ -5,19 +5,23 @@ from time import perf_counter
 
 from hotlap.errors import HotlapError
 from hotlap.setting import TICK_RATE, TICK_S
-from hotlap.wire.hosting import Accepted
-from hotlap.wire.stream import ClientMessage, Format, RaceUpdate, Seek, ServerMessage
-from hotlap_server import frames
+from hotlap.wire.channel import Channel, Message
+from hotlap.wire.stream import ClientMessage, Format, Seek
 from hotlap_server.audience import Audience
 from hotlap_server.playback import Playback
+from hotlap_server.turnstile import Turnstile
 from hotlap_server.viewer import Viewer
 
 
 class ReplayViewer(Viewer):
-    def __init__(self, channel: Accepted, format: Format, race: str, playback: Playback) -> None:
-        super().__init__(channel, format, Audience(lambda: playback.frame(int(self._tick))))
-        self._race, self._playback = race, playback
+    def __init__(
+        self, channel: Channel, format: Format, playback: Playback, turnstile: Turnstile
+    ) -> None:
+        super().__init__(channel, format, Audience(lambda: self._frame))
+        self._playback, self._turnstile = playback, turnstile
+        self._frame = playback.frame()
         self._tick, self._speed = 0.0, 1.0
+        self._sought = False
 
     async def serve(self) -> None:
         playing = asyncio.create_task(self._play())
@@ -26,11 +30,11 @@ class ReplayViewer(Viewer):
         finally:
             playing.cancel()
 
-    def greeting(self) -> list[ServerMessage]:
-        return [frames.hello(self._playback.replay.tape.plan), self._playback.timeline]
+    def hello(self) -> list[bytes]:
+        return self._playback.hello
 
-    def info(self) -> ServerMessage:
-        return RaceUpdate(race=self._playback.info(self._race))
+    def info(self) -> list[Message]:
+        return self._playback.info
 
     def hear(self, message: ClientMessage) -> None:
         if not isinstance(message, Seek):
@@ -38,17 +42,20 @@ class ReplayViewer(Viewer):
         if message.speed is not None:
             self._speed = message.speed
         if message.tick is not None:
-            self._tick = min(message.tick, self._playback.ticks)
-            self._audience.new_frame()
+            self._tick, self._sought = min(message.tick, self._playback.ticks), True
 
     async def _play(self) -> None:
-        then = perf_counter()
+        playback, then = self._playback, perf_counter()
         while True:
-            await asyncio.sleep(TICK_S)
-            now, shown = perf_counter(), int(self._tick)
-            self._tick = min(
-                self._tick + (now - then) * TICK_RATE * self._speed, self._playback.ticks
-            )
-            then = now
-            if int(self._tick) != shown:
+            await asyncio.sleep(then + TICK_S - perf_counter())
+            now, sought, self._sought = perf_counter(), self._sought, False
+            if not sought:
+                played = (now - then) * TICK_RATE * self._speed
+                self._tick = min(self._tick + played, playback.ticks)
+            then, wanted = now, int(self._tick)
+            if sought or wanted != self._frame.tick:
+                await self._turnstile.wait()
+                while not playback.approach(wanted):
+                    await self._turnstile.wait()
+                self._frame = playback.frame()
                 self._audience.new_frame()

@@ -1,35 +1,43 @@
 """The HTTP API for stored results. All that reads them runs off the event loop."""
 
+import asyncio
+import functools
 import math
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Path, Query
+from fastapi import APIRouter, Depends, Path, Query, Response
 
 from hotlap.wire.api import Board, Ghost, StoredRace, Tally
 from hotlap_server import playback
 from hotlap_server.access import Access, Token
 from hotlap_server.lobby import Lobby
-from hotlap_server.race_routes import Download, download
+from hotlap_server.race_routes import Download, json_response
 from hotlap_server.refusal import Refusal
 from hotlap_server.results import Results
+from hotlap_server.turnstile import Turnstile
 from hotlap_server.visitors import Visitor, Visitors
-from hotlap_server.workshop import Workshop
 
 RaceId = Annotated[str, Path(pattern="^[0-9a-f]{1,32}$")]
 
 
 def result_routes(
-    lobby: Lobby, results: Results, access: Access, visitors: Visitors, workshop: Workshop
+    lobby: Lobby, results: Results, access: Access, visitors: Visitors, turnstile: Turnstile
 ) -> APIRouter:
     admitted = Depends(visitors.admit)
     router = APIRouter(prefix="/api", dependencies=[admitted])
 
-    @router.get("/results")
-    def get_history(
+    @router.get("/results", response_model=list[StoredRace])
+    async def get_history(
         limit: Annotated[int, Query(ge=1, le=200)] = 30, before: float | None = None
-    ) -> list[StoredRace]:
+    ) -> Response:
         """Newest first. For the next page, give the last one's `finished_at` as `before`."""
-        return results.history(limit, math.inf if before is None else before)
+        races = []
+        for race in await asyncio.to_thread(
+            results.history, limit, math.inf if before is None else before
+        ):
+            races.append(race.model_dump_json())
+            await turnstile.wait()
+        return json_response(f"[{','.join(races)}]".encode())
 
     @router.get("/boards")
     def get_boards(track: str) -> list[Board]:
@@ -43,13 +51,14 @@ def result_routes(
 
     @router.get("/results/{race}/replay", response_class=Download)
     def get_replay(race: RaceId) -> Download:
-        return download(results.packed_replay(race), f"replay-{race}.npz")
+        return Download(results.packed_replay(race), f"replay-{race}.npz")
 
-    @router.get("/results/{race}/ghost")
+    @router.get("/results/{race}/ghost", response_model=Ghost)
     async def get_ghost(
         race: RaceId, car: int, lap: int, visitor: Annotated[Visitor, admitted]
-    ) -> Ghost:
-        return await workshop.run(visitor, lambda: playback.ghost(results.replay(race), car, lap))
+    ) -> Response:
+        job = functools.partial(playback.ghost, functools.partial(results.replay, race), car, lap)
+        return json_response(await lobby.resimulation.run(visitor, job))
 
     @router.delete("/results/{race}", status_code=204)
     def delete_result(race: RaceId, token: Token) -> None:

@@ -81,14 +81,15 @@ class Results:
                 )
             self._make_room(db, race)
 
-    def history(self, limit: int, before: float) -> list[StoredRace]:
+    def history(self, limit: int, before: float) -> Iterator[StoredRace]:
+        """Reads the file at once, and parses each race when it is asked for."""
         with self._transaction() as db:
             rows = db.execute(
                 "SELECT id, finished_at, result FROM races WHERE finished_at < ? "
                 "ORDER BY finished_at DESC LIMIT ?",
                 (before, limit),
             ).fetchall()
-        return [_summary(race, at, RaceResult.model_validate_json(text)) for race, at, text in rows]
+        return (_summary(race, at, RaceResult.model_validate_json(text)) for race, at, text in rows)
 
     def boards(self, track: Track, setting: Setting) -> list[Board]:
         boards: dict[tuple[float, bool, bool], list[BestLap]] = {}

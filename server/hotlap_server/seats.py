@@ -8,11 +8,12 @@ from time import monotonic
 import numpy as np
 
 from hotlap.arrays import Floats
-from hotlap.controls import STOP_AFTER_TICKS
+from hotlap.budget import HOLD_TICKS
 from hotlap.race import Race
 from hotlap.race_plan import Entry
 from hotlap.recorder import Recorder
-from hotlap.wire.channel import Dial, api_key_in, dial
+from hotlap.wire.dialling import api_key_in, dial
+from hotlap.wire.link import Service
 from hotlap.wire.stream import Input
 from hotlap_server.config import ServerConfig
 
@@ -23,16 +24,6 @@ def new_token() -> str:
 
 def same_token(ours: str, theirs: str) -> bool:
     return secrets.compare_digest(ours.encode(), theirs.encode(errors="replace"))
-
-
-@dataclass(frozen=True, eq=False)
-class Service:
-    """A policy that the server can reach. It knows nothing else about it."""
-
-    name: str
-    dial: Dial
-    budget_ms: float | None = None
-    guest: bool = False
 
 
 def configured_services(config: ServerConfig) -> list[Service]:
@@ -74,7 +65,7 @@ class Person:
             self._action = action if message.hands_on or not correcting else None
             if not correcting:
                 race.steer(car, action)
-        if self._action is None or race.tick - self._heard_tick >= STOP_AFTER_TICKS:
+        if self._action is None or race.tick - self._heard_tick >= HOLD_TICKS:
             return False
         if correcting:
             race.override(car, self._action)

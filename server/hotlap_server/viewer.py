@@ -2,10 +2,11 @@
 
 import abc
 import asyncio
+import contextlib
 
 from hotlap.errors import HotlapError
-from hotlap.wire.channel import ChannelClosed
-from hotlap.wire.hosting import Accepted
+from hotlap.wire.channel import Channel, Message
+from hotlap.wire.rate_limit import RateLimit
 from hotlap.wire.stream import (
     UNACKNOWLEDGED_FRAMES,
     Ack,
@@ -15,90 +16,102 @@ from hotlap.wire.stream import (
     decode_client,
     encode,
 )
-from hotlap_server.allowance import Allowance
 from hotlap_server.audience import Audience
 
 MESSAGES_PER_S = 400  # an input for every frame of a 240 Hz display fits
 MESSAGE_BURST = 2000
-DEAF_S = 60.0  # a client that acknowledges nothing for this long is dropped
+DEAF_S = 60.0  # a client that takes nothing for this long is dropped
 
 
 class Viewer(abc.ABC):
-    def __init__(self, channel: Accepted, format: Format, audience: Audience) -> None:
+    def __init__(self, channel: Channel, format: Format, audience: Audience) -> None:
         self._channel, self._format, self._audience = channel, format, audience
-        self._bell = asyncio.Event()
+        self._messages = RateLimit(MESSAGES_PER_S, MESSAGE_BURST)
         self._sent = self._acknowledged = 0
+        self._info_version = self._frame_version = -1
+        self._behind = asyncio.Event()  # set while `_keep_up` has the sending to do
+        self._behind.set()
+        self._heard = asyncio.Event()
 
     @abc.abstractmethod
-    def greeting(self) -> list[ServerMessage]: ...
+    def hello(self) -> list[bytes]:
+        """The first message, encoded, in parts."""
 
     @abc.abstractmethod
-    def info(self) -> ServerMessage: ...
+    def info(self) -> list[Message]:
+        """What goes out second, and again whenever the race's description changes."""
 
     @abc.abstractmethod
     def hear(self, message: ClientMessage) -> None: ...
 
-    def extras(self) -> list[ServerMessage]:
-        """What goes out before each frame."""
-        return []
+    def extra(self) -> tuple[ServerMessage | None, bool]:
+        """What goes out before each frame, and whether more of that must go first."""
+        return None, False
 
     async def serve(self) -> None:
-        """Until the client leaves. If it breaks the protocol, that is raised."""
-        self._audience.bells.add(self._bell)
-        tasks = [asyncio.create_task(self._send()), asyncio.create_task(self._listen())]
+        """Until the client leaves, or breaks the protocol and is told so."""
+        self._channel.listen(self._receive)
+        self._audience.viewers.append(self._show)
+        sending = asyncio.create_task(self._keep_up())
         try:
-            done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-            for error in [task.exception() for task in done]:
-                if error is not None and not isinstance(error, ChannelClosed):
-                    raise error
+            await self._channel.ended.wait()
         finally:
-            self._audience.bells.discard(self._bell)
-            for task in tasks:
-                task.cancel()
+            self._audience.viewers.remove(self._show)
+            sending.cancel()
 
-    async def _send(self) -> None:
-        audience, send = self._audience, self._channel.send
-        info_version = frame_version = -1
-        first, *rest = self.greeting()
-        await send(encode(first, self._format))
-        while True:
-            self._bell.clear()
-            # uvicorn would buffer megabytes before it made us wait, so count for ourselves.
-            if self._sent - self._acknowledged >= UNACKNOWLEDGED_FRAMES:
-                await self._await_acknowledgement()
-            if frame_version != audience.frame_version:
-                # All is taken before the first await, so that the frame matches the info.
-                messages = [self.info(), *rest] if info_version != audience.info_version else []
-                frames = [encode(message, self._format) for message in messages + self.extras()]
-                frames.append(audience.frame(self._format))
-                info_version, frame_version, rest = (
-                    audience.info_version,
-                    audience.frame_version,
-                    [],
-                )
-                self._sent += 1
-                for frame in frames:
-                    await send(frame)
-            await self._bell.wait()
+    def _show(self) -> None:
+        if not self._behind.is_set() and not self._send_latest():
+            self._behind.set()
 
-    async def _await_acknowledgement(self) -> None:
-        try:
+    async def _keep_up(self) -> None:
+        """Sends the greeting, and later whatever had to wait for the client."""
+        channel = self._channel
+        with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(DEAF_S):
-                while self._sent - self._acknowledged >= UNACKNOWLEDGED_FRAMES:
-                    await self._bell.wait()
-                    self._bell.clear()
-        except TimeoutError as error:
-            raise ChannelClosed("no frame was acknowledged") from error
+                await channel.send_in_pieces(self.hello(), text=self._format == "json")
+            while await self._behind.wait():
+                if self._send_latest():
+                    self._behind.clear()
+                    continue
+                async with asyncio.timeout(DEAF_S):
+                    while self._is_far_ahead:
+                        self._heard.clear()
+                        await self._heard.wait()
+                    await channel.writable.wait()
+                await asyncio.sleep(0)
+        channel.hang_up()
 
-    async def _listen(self) -> None:
-        allowance = Allowance(MESSAGES_PER_S, MESSAGE_BURST)
-        while True:
-            message = decode_client(await self._channel.recv())
-            if not allowance.take():
-                raise HotlapError(f"more than {MESSAGES_PER_S} messages a second")
-            if isinstance(message, Ack):
-                self._acknowledged = min(message.frames, self._sent)
-                self._bell.set()
-            else:
-                self.hear(message)
-            await asyncio.sleep(0)  # a backlog of messages must not hold up a tick
+    @property
+    def _is_far_ahead(self) -> bool:
+        """The sockets would buffer megabytes before they made us wait, so count for ourselves."""
+        return self._sent - self._acknowledged >= UNACKNOWLEDGED_FRAMES
+
+    def _send_latest(self) -> bool:
+        """Returns whether the client has now been sent all that there is."""
+        audience, channel = self._audience, self._channel
+        if self._frame_version == audience.frame_version:
+            return True
+        if self._is_far_ahead or not channel.writable.is_set():
+            return False
+        extra, more = self.extra()
+        if self._info_version != audience.info_version:
+            self._info_version = audience.info_version
+            for message in self.info():
+                channel.send(message)
+        if extra is not None:
+            channel.send(encode(extra, self._format))
+        if more:
+            return False
+        self._frame_version, self._sent = audience.frame_version, self._sent + 1
+        channel.send(audience.frame(self._format))
+        return True
+
+    def _receive(self, frame: Message) -> None:
+        message = decode_client(frame)
+        if not self._messages.take():
+            raise HotlapError(f"more than {MESSAGES_PER_S} messages a second")
+        if type(message) is Ack:
+            self._acknowledged = min(message.frames, self._sent)
+            self._heard.set()
+        else:
+            self.hear(message)

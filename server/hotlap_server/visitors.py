@@ -13,8 +13,8 @@ from dataclasses import dataclass
 from fastapi import Response
 from starlette.requests import HTTPConnection
 
+from hotlap.wire.rate_limit import RateLimit
 from hotlap_server.access import Access
-from hotlap_server.allowance import Allowance
 from hotlap_server.refusal import Refusal
 from hotlap_server.seats import same_token
 
@@ -38,9 +38,9 @@ HOUSE = Visitor("", "", trusted=True)
 class Visitors:
     def __init__(self, access: Access) -> None:
         self._access, self._secret = access, secrets.token_bytes(32)
-        self._passes = _allowances(1 / PASS_EVERY_S, PASSES)
-        self._requests = _allowances(REQUESTS_PER_S, REQUESTS)
-        self._starts = _allowances(1 / START_EVERY_S, STARTS)
+        self._passes = _rate_limits(1 / PASS_EVERY_S, PASSES)
+        self._requests = _rate_limits(REQUESTS_PER_S, REQUESTS)
+        self._starts = _rate_limits(1 / START_EVERY_S, STARTS)
 
     async def admit(self, connection: HTTPConnection) -> Visitor:
         """Who this is, unless they ask too often."""
@@ -75,5 +75,5 @@ class Visitors:
         return hmac.digest(self._secret, key.encode(errors="replace"), "sha256")[:16].hex()
 
 
-def _allowances(per_s: float, burst: float) -> Callable[[str], Allowance]:
-    return functools.lru_cache(REMEMBERED)(lambda key: Allowance(per_s, burst))
+def _rate_limits(per_s: float, burst: float) -> Callable[[str], RateLimit]:
+    return functools.lru_cache(REMEMBERED)(lambda key: RateLimit(per_s, burst))

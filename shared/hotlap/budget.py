@@ -7,6 +7,8 @@ from hotlap.setting import TICK_RATE
 
 MIN_BUDGET_MS = 1.0
 MAX_BUDGET_MS = 1000.0
+HOLD_TICKS = TICK_RATE // 2
+HOLD_TURNS = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +29,11 @@ class Budget:
     def turn_ticks(self) -> int:
         """Ticks from one turn to the next. Whole numbers keep 50 ms at exactly 3."""
         return -(-TICK_RATE * self.microseconds // 10**6)
+
+
+def hold_ticks(turn_ticks: int) -> int:
+    """For how long an answer drives a car if no other follows. Then the car brakes."""
+    return max(HOLD_TICKS, HOLD_TURNS * turn_ticks)
 
 
 DEFAULT_BUDGET = Budget()

@@ -5,12 +5,23 @@ from collections.abc import Sequence
 import numpy as np
 
 from hotlap.arrays import Bools, Floats, Ints
-from hotlap.compiled import compiled
+from hotlap.budget import hold_ticks
+from hotlap.compiled import in_place
+from hotlap.physics.layout import Records
 from hotlap.setting import TICK_RATE
 
-STOP_AFTER_TICKS = TICK_RATE // 2
-STOP_AFTER_TURNS = 3
 RETIRE_AFTER_TICKS = 10 * TICK_RATE
+
+_CAR = np.dtype(
+    [
+        ("turn_ticks", "i8"),
+        ("hold_ticks", "i8"),
+        ("brakes_at", "i8"),  # the tick from which no answer reaches
+        ("retires_at", "i8"),
+        ("steer", "f4"),  # the action that is held last
+        ("throttle", "f4"),
+    ]
+)
 
 
 class Controls:
@@ -21,15 +32,27 @@ class Controls:
     """
 
     def __init__(self, turn_ticks: Sequence[int]) -> None:
-        self._turn_ticks = np.array(turn_ticks, np.int64)
-        self._patience = np.maximum(STOP_AFTER_TICKS, STOP_AFTER_TURNS * self._turn_ticks)
-        ticks = int((self._patience + self._turn_ticks).max())
+        rows = [(d, hold_ticks(d), hold_ticks(d), RETIRE_AFTER_TICKS, 0, 0) for d in turn_ticks]
+        self._cars: Records = np.array(rows, _CAR)
+        self._brakes_at, self._retires_at = self._cars["brakes_at"], self._cars["retires_at"]
+        ticks = max(hold_ticks(d) + d for d in turn_ticks)
         self._ring: Floats = np.zeros((ticks, len(turn_ticks), 2), np.float32)
-        self._heard = np.zeros(len(turn_ticks), np.int64)  # when the last answer took effect
 
     def answer(self, cars: Ints, turn: int, plans: Floats) -> None:
         """Takes the good answers (cars, rows, 2) to the states of tick `turn`."""
-        _schedule(self._ring, self._turn_ticks, self._patience, self._heard, cars, turn, plans)
+        _schedule(self._ring, self._cars, cars, turn, plans)
+
+    def excuse(self, cars: Ints, turn: int) -> None:
+        """A turn that is neither an answer nor a miss: it brings braking and retiring no nearer."""
+        for car in cars.tolist():
+            turn_ticks, _, end, _, steer, throttle = self._cars[car].item()
+            self._retires_at[car] += turn_ticks
+            if end >= turn + turn_ticks - 1:  # else it has begun to brake, and goes on braking
+                self._ring[np.arange(end, end + turn_ticks) % len(self._ring), car] = (
+                    steer,
+                    throttle,
+                )
+                self._brakes_at[car] += turn_ticks
 
     def actions(self, tick: int) -> Floats:
         """The actions for the step from `tick` to the next. Call it once for each tick."""
@@ -40,30 +63,23 @@ class Controls:
 
     def stopped(self, tick: int) -> Bools:
         """Which cars are braking in the step from `tick` for want of an answer."""
-        return np.asarray(tick - self._heard >= self._patience)
+        return np.asarray(self._brakes_at <= tick)
 
     def abandoned(self, tick: int) -> list[int]:
-        return [
-            car
-            for car, heard in enumerate(self._heard.tolist())
-            if tick - heard >= RETIRE_AFTER_TICKS
-        ]
+        return [car for car, due in enumerate(self._retires_at.tolist()) if tick >= due]
 
 
-@compiled
-def _schedule(
-    ring: Floats,
-    turn_ticks: Ints,
-    patience: Ints,
-    heard: Ints,
-    cars: Ints,
-    turn: int,
-    plans: Floats,
-) -> None:
-    for index, car in enumerate(cars):
-        heard[car] = turn + turn_ticks[car] - 1
-        slot = heard[car] % len(ring)
-        for held in range(patience[car]):
+@in_place
+def _schedule(ring: Floats, records: Records, cars: Ints, turn: int, plans: Floats) -> None:
+    for index in range(len(cars)):
+        car = cars[index]
+        record = records[car]
+        first = turn + record.turn_ticks - 1
+        record.brakes_at = first + record.hold_ticks
+        record.retires_at = first + RETIRE_AFTER_TICKS
+        slot = first % len(ring)
+        for held in range(record.hold_ticks):
             row = min(held, plans.shape[1] - 1)
-            ring[slot, car, 0], ring[slot, car, 1] = plans[index, row, 0], plans[index, row, 1]
+            record.steer, record.throttle = plans[index, row, 0], plans[index, row, 1]
+            ring[slot, car, 0], ring[slot, car, 1] = record.steer, record.throttle
             slot = slot + 1 if slot + 1 < len(ring) else 0

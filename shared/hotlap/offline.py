@@ -7,8 +7,7 @@ import numpy as np
 from hotlap.policy import Driver, Policy, PolicyError, PolicyGone, as_plans, stack_plans, usable
 from hotlap.race import Race
 from hotlap.race_plan import RacePlan
-from hotlap.referee import Reply, rule_on
-from hotlap.verdict import Outcome, Verdict
+from hotlap.verdict import Outcome, Turn, Verdict
 
 
 def turns(race: Race, drivers: Sequence[Driver]) -> Iterator[None]:
@@ -34,8 +33,8 @@ def turns(race: Race, drivers: Sequence[Driver]) -> Iterator[None]:
                 if isinstance(error, PolicyGone):
                     race.retire(car)
         if cars:
-            reply = Reply(*usable(stack_plans(plans)))
-            for verdict in rule_on(tick, np.array(cars), reply, Outcome.GOOD):
+            turn = Turn(Outcome.GOOD, *usable(stack_plans(plans)))
+            for verdict in turn.verdicts(tick, np.array(cars)):
                 race.rule(verdict)
         yield
         race.step()

@@ -67,10 +67,13 @@ def as_plans(actions: object, cars: int) -> NDArray[Any]:
     return array.reshape(cars, -1, 2)
 
 
-def usable(plans: NDArray[Any]) -> tuple[Floats, Bools]:
-    """Plans (cars, rows, 2) clipped to their range, and which cars' plans are finite."""
-    clipped = np.minimum(np.maximum(plans, _LOWEST), _HIGHEST)
-    return np.ascontiguousarray(clipped, np.float32), np.isfinite(plans).all(axis=(1, 2))
+def usable(plans: NDArray[Any]) -> tuple[Floats, Bools | None]:
+    """Plans (cars, rows, 2) clipped to their range, and which cars' are not finite, if any."""
+    clipped = np.ascontiguousarray(np.minimum(np.maximum(plans, _LOWEST), _HIGHEST), np.float32)
+    finite = np.isfinite(plans)
+    if np.count_nonzero(finite) == finite.size:
+        return clipped, None
+    return clipped, np.asarray(~finite.all(axis=(1, 2)))
 
 
 class Crew:

@@ -57,8 +57,12 @@ class Race:
 
     def rule(self, event: Verdict | Overdue) -> None:
         self.turns.record(event)
-        if isinstance(event, Verdict) and event.plans is not None:
+        if isinstance(event, Overdue):
+            return
+        if event.plans is not None:
             self.controls.answer(event.cars, event.turn, event.plans)
+        elif event.outcome is Outcome.UNVERIFIED:
+            self.controls.excuse(event.cars, event.turn)
 
     def steer(self, car: int, action: Floats) -> None:
         """A person's input, already in range, for the coming step."""
@@ -99,6 +103,7 @@ class Race:
             seed=plan.seed,
             contact=plan.contact,
             ticks=self.tick,
+            unverified_applied=False,
             state_hash=self.world.state_hash,
             cars=[self._car_result(*placed) for placed in enumerate(positions(self.world.scores))],
         )

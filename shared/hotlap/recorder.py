@@ -14,12 +14,9 @@ class Recorder:
     def __init__(self, *, on: bool = False) -> None:
         self.on = on
         self.spans: list[Span] = []
+        self.ticks = 0  # within the spans
         self._was_touching = False
         self._rescues = 0
-
-    @property
-    def ticks(self) -> int:
-        return sum(end - first for first, end in self.spans)
 
     def note(self, race: Race, car: int, *, driving: bool = True) -> None:
         """Call after each step. It is left out if the car was crashed, stopped or not racing."""
@@ -28,6 +25,7 @@ class Recorder:
         self._was_touching, self._rescues = bool(now["touching"]), int(now["rescues"])
         if not (self.on and driving) or crashed or not race.was_driven(car):
             return
+        self.ticks += 1
         if self.spans and self.spans[-1][1] == tick:
             self.spans[-1] = (self.spans[-1][0], tick + 1)
         else:
@@ -36,4 +34,8 @@ class Recorder:
     def discard(self, tick: int) -> None:
         """Forgets the five seconds before `tick`."""
         cut = tick - DISCARD_TICKS
-        self.spans = [(first, min(end, cut)) for first, end in self.spans if first < cut]
+        while self.spans and self.spans[-1][1] > cut:
+            first, end = self.spans.pop()
+            self.ticks -= end - max(first, cut)
+            if first < cut:
+                self.spans.append((first, cut))

@@ -1,154 +1,166 @@
-"""Judges the turns of one connection. Times and replies go in, and verdicts come out.
+"""Judges the turns of one connection. Times and replies go in, and outcomes come out.
 
-It has no clock and no socket. Times are nanoseconds on any one steady clock.
+An answer is good only if it is known to have come within the budget, and late only if it is known
+not to have. There is no clock and no socket here. Times are nanoseconds on any one steady clock.
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from hotlap.arrays import Bools, Floats, Ints
+from hotlap.arrays import Bools, Floats
 from hotlap.budget import Budget
 from hotlap.setting import TICK_RATE
-from hotlap.verdict import Outcome, Overdue, Verdict
+from hotlap.verdict import Outcome, Turn
 
 REDIAL_AFTER_TICKS = 2 * TICK_RATE
 REDIAL_AFTER_TURNS = 3
 LOCKSTEP_LIMIT_S = 10
+FIRST_ANSWER_S = 60  # in lockstep; a policy may compile when it is first asked
+# A late answer's latency is its upper bound only if the lower one is this near. Otherwise the upper
+# one may be mostly the reader's own delay, and the lower one is reported.
+CLOSE_BOUNDS_NS = 4_000_000
+
+
+class Moment(NamedTuple):
+    """The bounds on when something happened. A kernel's timestamp makes them equal."""
+
+    earliest_ns: int
+    latest_ns: int
 
 
 @dataclass(slots=True)
 class Reply:
-    """A frame from a service: `plans` and `finite`, or else a `fault` and its `reason`."""
+    """A frame from a service: `plans`, or else a `fault` and its `reason`."""
 
     plans: Floats | None = None
-    finite: Bools | None = None
+    non_finite: Bools | None = None  # which cars' plans, if any are
     id: object = None
     infer_ms: float | None = None
     fault: Outcome = Outcome.MALFORMED
     reason: str = ""
 
 
-@dataclass(slots=True)
-class _Turn:
-    tick: int
-    cars: Ints
-    at_ns: int
-
-
-def rule_on(turn: int, cars: Ints, reply: Reply, outcome: Outcome) -> list[Verdict]:
-    """The verdicts on a reply that came in time. A bad row misses only its own car."""
-    if reply.plans is None or reply.finite is None:
-        return [Verdict(turn, cars, reply.fault, reason=reply.reason)]
-    if reply.finite.all():
-        return [Verdict(turn, cars, outcome, reply.plans)]
-    good = reply.finite
-    verdicts = [
-        Verdict(turn, cars[good], outcome, reply.plans[good]),
-        Verdict(turn, cars[~good], Outcome.NON_FINITE, reason="an action is not a finite pair"),
-    ]
-    return [verdict for verdict in verdicts if len(verdict.cars)]
-
-
 class Referee:
     def __init__(self, budget: Budget, *, lockstep: bool = False) -> None:
-        self.budget = budget
+        self.budget, self.lockstep = budget, lockstep
         self.connected = False  # if it falls to False, the caller hangs up and dials again
-        self.deadline_ns: int | None = None  # of the request that has no verdict yet
-        self._allowed_ns = LOCKSTEP_LIMIT_S * 10**9 if lockstep else budget.microseconds * 1000
-        self._patience = max(REDIAL_AFTER_TICKS, REDIAL_AFTER_TURNS * budget.turn_ticks)
-        self._asked: _Turn | None = None
-        self._skipped: list[_Turn] = []  # turns that fell due while an answer was owed
+        self.down_reason = "not connected"
+        self.has_heard = False  # any answer, on any connection
+        patience_ticks = max(REDIAL_AFTER_TICKS, REDIAL_AFTER_TURNS * budget.turn_ticks)
+        self._patience_ns = patience_ticks * 10**9 // TICK_RATE
+        self._asked: Turn | None = None
+        self._id = 0
+        self._sent = Moment(0, 0)
+        self._missing_at_ns = 0  # the latest time at which the answer is known not to have come
+        self._skipped: list[tuple[Turn, int]] = []  # turns that fell due while it was owed
         self._unasked_reply = False
-        self._down_reason = "not connected"
-        self._events: list[Verdict | Overdue] = []
 
     @property
     def is_owed(self) -> bool:
+        """Whether a request has not been answered, be it in time or not."""
         return self._asked is not None
 
-    def events(self) -> list[Verdict | Overdue]:
-        events, self._events = self._events, []
-        return events
+    @property
+    def is_open(self) -> bool:
+        """Whether a request awaits its outcome."""
+        return self._asked is not None and not self._asked.owed
+
+    @property
+    def allowed_ns(self) -> int:
+        if self.lockstep:
+            return (LOCKSTEP_LIMIT_S if self.has_heard else FIRST_ANSWER_S) * 10**9
+        return self.budget.microseconds * 1000
+
+    @property
+    def look_at_ns(self) -> int:
+        """From when a look that finds nothing decides something, while an answer is owed."""
+        return self._sent.latest_ns + (self.allowed_ns if self.is_open else self._patience_ns)
 
     def connect(self) -> None:
         self.connected = True
 
-    def turn(self, tick: int, cars: Ints, now_ns: int) -> bool:
-        """Whether to send this turn's request, with the tick as its id. If not, it is a miss."""
-        turn = _Turn(tick, cars, now_ns)
-        if self._asked is not None and tick - self._asked.tick >= self._patience:
-            self.disconnect(now_ns, "an answer never came")
+    def begin(self, turn: Turn, request_id: int, now_ns: int) -> bool:
+        """Whether to send this turn's request, and then call `written`. If not, it is a miss."""
         if self._unasked_reply:
             self._unasked_reply = False
-            self._miss(turn, Outcome.UNASKED, "a reply came that nothing had asked for")
+            turn.outcome, turn.reason = Outcome.UNASKED, _UNASKED
         elif not self.connected:
-            self._miss(turn, Outcome.DOWN, self._down_reason)
+            turn.outcome, turn.reason = Outcome.DOWN, self.down_reason
         elif self._asked is not None:
-            self._skipped.append(turn)
-            self._miss(turn, Outcome.OWED, "an earlier answer was still owed")
+            turn.outcome, turn.owed = Outcome.OWED, True
+            self._skipped.append((turn, now_ns))
         else:
-            self._asked, self.deadline_ns = turn, now_ns + self._allowed_ns
+            self._asked, self._id = turn, request_id
             return True
         return False
 
-    def written(self, now_ns: int) -> None:
-        """The request has left. The budget runs from now, however long the writing took."""
-        if self.deadline_ns is not None:
-            self.deadline_ns = now_ns + self._allowed_ns
+    def written(self, sent: Moment) -> None:
+        """The budget runs from when the request left, however long the writing took."""
+        self._sent, self._missing_at_ns = sent, sent.earliest_ns
 
     def found_nothing(self, looked_ns: int) -> None:
         """A look at the socket, begun at that time, found no reply."""
-        if self._asked and self.deadline_ns is not None and looked_ns >= self.deadline_ns:
-            self._miss(self._asked, Outcome.LATE, self._lateness())
-            self.deadline_ns = None
-
-    def reply(self, reply: Reply, now_ns: int) -> None:
-        asked = self._asked
-        if asked is None:
-            self._unasked_reply = self.connected
-            self.disconnect(now_ns, "a reply came that nothing had asked for")
+        turn, self._missing_at_ns = self._asked, max(looked_ns, self._missing_at_ns)
+        if turn is None or looked_ns < self.look_at_ns:
             return
-        if reply.id is not None and reply.id != asked.tick:
-            reason = f"the reply has id {reply.id!r:.20}, not {asked.tick}"
+        if turn.owed:
+            self.disconnect("an answer never came", looked_ns)
+        else:
+            turn.outcome, turn.reason, turn.owed = Outcome.LATE, self._lateness(), True
+
+    def reply(self, reply: Reply, arrived: Moment) -> None:
+        turn = self._asked
+        if turn is None:
+            self._unasked_reply = self.connected
+            self.disconnect(_UNASKED, arrived.latest_ns)
+            return
+        if reply.id is not None and reply.id != self._id:
+            reason = f"the reply has id {reply.id!r:.20}, not {self._id}"
             reply = Reply(fault=Outcome.UNASKED, reason=reason)
-        if self.deadline_ns is None:
-            self._events.append(self._overdue(asked, now_ns, reply.infer_ms))
+        earliest_ns, latest_ns = max(arrived.earliest_ns, self._missing_at_ns), arrived.latest_ns
+        most_ns, turn.infer_ms = latest_ns - self._sent.earliest_ns, reply.infer_ms
+        allowed_ns = self.allowed_ns
+
+        if turn.owed or earliest_ns - self._sent.latest_ns > allowed_ns:
+            turn.outcome = Outcome.LATE
+            turn.reason = ", and ".join(filter(None, [self._lateness(), reply.reason]))
+            is_close = earliest_ns < latest_ns <= earliest_ns + CLOSE_BOUNDS_NS
+            self._settle(turn, latest_ns if is_close else earliest_ns, latest_ns)
         else:
-            self._judge(asked, reply, now_ns)
-        self._clear(now_ns)
+            in_time = most_ns <= allowed_ns
+            turn.latency_ms = most_ns / 1e6 if in_time else None
+            if reply.plans is None:
+                turn.outcome, turn.reason = reply.fault, reply.reason
+            else:
+                turn.outcome = Outcome.GOOD if in_time else Outcome.UNVERIFIED
+                turn.plans, turn.non_finite = reply.plans, reply.non_finite
+        self._asked, self.has_heard = None, True
         if reply.plans is None and reply.fault in (Outcome.UNASKED, Outcome.ERROR):
-            self.disconnect(now_ns, reply.reason)
+            self.disconnect(reply.reason, latest_ns)
 
-    def disconnect(self, now_ns: int, reason: str) -> None:
-        if self._asked is not None and self.deadline_ns is not None:
-            self._miss(self._asked, Outcome.DOWN, reason)
-        elif self._asked is not None:  # the true wait is at least this long
-            self._events.append(self._overdue(self._asked, now_ns))
-        self._clear(now_ns)
-        self.connected, self._down_reason = False, reason
+    def disconnect(self, reason: str, now_ns: int) -> None:
+        turn, self._asked = self._asked, None
+        if turn is not None and turn.owed:  # the true wait is at least this long
+            self._settle(turn, now_ns, now_ns)
+        elif turn is not None:
+            turn.outcome, turn.reason = Outcome.DOWN, reason
+        self.connected, self.down_reason = False, reason
 
-    def _judge(self, asked: _Turn, reply: Reply, now_ns: int) -> None:
-        waited_ns = now_ns - asked.at_ns
-        if waited_ns <= self._allowed_ns:
-            verdicts = rule_on(asked.tick, asked.cars, reply, Outcome.GOOD)
-        elif (reply.infer_ms or 0.0) * 1e6 <= self._allowed_ns:
-            # No look after the deadline came up empty, so the delay may be the server's own.
-            verdicts = rule_on(asked.tick, asked.cars, reply, Outcome.UNVERIFIED)
-        else:
-            verdicts = [Verdict(asked.tick, asked.cars, Outcome.LATE, reason=self._lateness())]
-        for verdict in verdicts:
-            verdict.latency_ms, verdict.infer_ms = waited_ns / 1e6, reply.infer_ms
-        self._events += verdicts
-
-    def _clear(self, now_ns: int) -> None:
-        # A skipped turn has waited too, so a stall shows in the percentiles at its true weight.
-        self._events += [self._overdue(turn, now_ns) for turn in self._skipped]
-        self._asked, self.deadline_ns, self._skipped = None, None, []
-
-    def _overdue(self, turn: _Turn, now_ns: int, infer_ms: float | None = None) -> Overdue:
-        return Overdue(turn.tick, turn.cars, (now_ns - turn.at_ns) / 1e6, infer_ms)
-
-    def _miss(self, turn: _Turn, outcome: Outcome, reason: str) -> None:
-        self._events.append(Verdict(turn.tick, turn.cars, outcome, reason=reason))
+    def _settle(self, late: Turn, came_ns: int, latest_ns: int) -> None:
+        late.latency_ms, late.owed = (came_ns - self._sent.latest_ns) / 1e6, False
+        for turn, due_ns in self._skipped:
+            turn.owed = False
+            if due_ns > latest_ns:
+                turn.outcome = Outcome.UNVERIFIED  # nothing was owed: the answer lay unread
+            elif came_ns > due_ns:
+                # It has waited too, so a stall shows in the percentiles at its true weight.
+                turn.latency_ms = (came_ns - due_ns) / 1e6
+        self._skipped = []
 
     def _lateness(self) -> str:
-        return f"no answer within {self._allowed_ns / 1e6:g} ms"
+        if self.lockstep:
+            return f"no answer within {self.allowed_ns / 1e9:g} s"
+        return f"no answer within {self.budget.ms:g} ms"
+
+
+_UNASKED = "a reply came that nothing had asked for"

@@ -60,4 +60,5 @@ class RaceResult(ClockReport):
     contact: bool
     ticks: int
     state_hash: str
+    unverified_applied: bool = True  # as in results of Hotlap 0.1, which lack this key
     cars: list[CarResult]

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import IntEnum
 
-from hotlap.arrays import Floats, Ints
+from hotlap.arrays import Bools, Floats, Ints
 
 
 class Outcome(IntEnum):
@@ -11,7 +11,7 @@ class Outcome(IntEnum):
 
     OPEN = 0  # the race ended first
     GOOD = 1
-    UNVERIFIED = 2  # counts, but the server looked too late to be sure that it was in time
+    UNVERIFIED = 2  # not known to be in time, and not known to be late: neither applied nor a miss
     LATE = 3
     OWED = 4  # not sent: the service still owed an earlier answer
     DOWN = 5  # no connection
@@ -30,7 +30,7 @@ class Verdict:
     turn: int  # the tick whose state was asked about
     cars: Ints
     outcome: Outcome
-    plans: Floats | None = None  # (cars, rows, 2), unless it is a miss
+    plans: Floats | None = None  # (cars, rows, 2), only if the outcome is GOOD
     latency_ms: float | None = None
     infer_ms: float | None = None
     reason: str = ""  # for a miss
@@ -44,3 +44,66 @@ class Overdue:
     cars: Ints
     latency_ms: float
     infer_ms: float | None = None
+    reason: str = ""  # why it missed, with anything else that was wrong with the answer
+
+
+@dataclass(slots=True)
+class Turn:
+    """One request, whose outcome the referee fills in. It may speak for the cars of many races."""
+
+    outcome: Outcome = Outcome.OPEN
+    plans: Floats | None = None  # (cars, rows, 2), of an answer that is GOOD or UNVERIFIED
+    non_finite: Bools | None = None  # which cars' plans, if any are
+    reason: str = ""
+    latency_ms: float | None = None
+    infer_ms: float | None = None
+    owed: bool = False  # it is a miss already, and its latency is still to come
+
+    def verdicts(self, tick: int, cars: Ints, first_row: int = 0) -> list[Verdict]:
+        """For the cars whose rows begin at `first_row`. A bad row misses only its own car."""
+        rows, times = slice(first_row, first_row + len(cars)), (self.latency_ms, self.infer_ms)
+        plans = self.plans[rows] if self.plans is not None and self.outcome is _GOOD else None
+        if self.non_finite is None:
+            return [Verdict(tick, cars, self.outcome, plans, *times, self.reason)]
+        bad = self.non_finite[rows]
+        verdicts = [
+            Verdict(tick, cars[~bad], self.outcome, None if plans is None else plans[~bad], *times),
+            Verdict(tick, cars[bad], Outcome.NON_FINITE, None, *times, NOT_FINITE),
+        ]
+        return [verdict for verdict in verdicts if len(verdict.cars)]
+
+
+NOT_FINITE = "an action is not a finite pair"
+_GOOD = Outcome.GOOD
+
+
+class PendingTurns:
+    """The turns that some cars have taken, until all that there is to know has been collected."""
+
+    def __init__(self) -> None:
+        self._unjudged: list[tuple[Turn, int, Ints, int]] = []
+        self._owed: list[tuple[Turn, int, Ints]] = []
+
+    def add(self, turn: Turn, tick: int, cars: Ints, first_row: int = 0) -> None:
+        self._unjudged.append((turn, tick, cars, first_row))
+
+    def collect(self) -> list[Verdict | Overdue]:
+        """What the referee has found since the last call."""
+        events: list[Verdict | Overdue] = []
+        if self._owed:
+            events += [
+                Overdue(tick, cars, turn.latency_ms, turn.infer_ms, turn.reason)
+                for turn, tick, cars in self._owed
+                if turn.latency_ms is not None
+            ]
+            self._owed = [entry for entry in self._owed if entry[0].owed]
+        unjudged, self._unjudged = self._unjudged, []
+        for entry in unjudged:
+            turn, tick, cars, first_row = entry
+            if not turn.outcome:
+                self._unjudged.append(entry)
+                continue
+            events += turn.verdicts(tick, cars, first_row)
+            if turn.owed:
+                self._owed.append((turn, tick, cars))
+        return events

@@ -3,6 +3,7 @@
 import copy
 import hashlib
 import struct
+import weakref
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -14,6 +15,11 @@ from hotlap.physics.simulator import Simulator
 from hotlap.physics.starts import Start
 from hotlap.race_plan import RacePlan
 from hotlap.scoring import Score
+from hotlap.tracks.track import Track
+
+_course_hashes: "weakref.WeakKeyDictionary[Track, dict[bytes, hashlib._Hash]]" = (
+    weakref.WeakKeyDictionary()
+)
 
 
 class Snapshot(NamedTuple):
@@ -21,7 +27,6 @@ class Snapshot(NamedTuple):
     cars: Records
     states: Floats
     scores: list[Score]
-    hash: "hashlib._Hash"
 
 
 class World:
@@ -44,11 +49,8 @@ class World:
         self._lap_m = plan.track.length_m
         self._columns = [self.simulator.cars[name] for name in ("progress", "crashes", "contacts")]
 
-        figures = [plan.setting.sensors.ray_range_m, *plan.setting.car.model_dump().values()]
-        fixed = (figures, self.simulator.rays, plan.track.left, plan.track.right, self.starts)
-        self._hash = hashlib.sha256(struct.pack("<?", plan.contact))
-        for numbers in fixed:
-            self._hash.update(np.asarray(numbers, "<f8").tobytes())
+        self._hash = _hash_of_course(plan, self.simulator.rays).copy()
+        self._hash.update(np.asarray(self.starts, "<f8").tobytes())
         self._hash.update(self.states.data)
 
     @property
@@ -62,10 +64,11 @@ class World:
 
     def snapshot(self) -> Snapshot:
         cars, states = self.simulator.cars.copy(), self.states.copy()
-        return Snapshot(self.tick, cars, states, copy.deepcopy(self.scores), self._hash.copy())
+        return Snapshot(self.tick, cars, states, copy.deepcopy(self.scores))
 
     def restore(self, snapshot: Snapshot) -> None:
-        self.tick, self._hash = snapshot.tick, snapshot.hash.copy()
+        """For showing a race. The hash does not go back, and means nothing afterwards."""
+        self.tick = snapshot.tick
         self.simulator.cars[:], self.states[:] = snapshot.cars, snapshot.states
         self.scores = copy.deepcopy(snapshot.scores)
         self.running = [car for car, score in enumerate(self.scores) if score.status == "running"]
@@ -91,3 +94,14 @@ class World:
     def _withdraw(self, car: int) -> None:
         self.running = [other for other in self.running if other != car]
         self.simulator.cars["solid"][car] = False
+
+
+def _hash_of_course(plan: RacePlan, rays: Doubles) -> "hashlib._Hash":
+    """Kept, since a long track's walls take milliseconds."""
+    figures = [plan.setting.sensors.ray_range_m, *plan.setting.car.model_dump().values()]
+    rules = struct.pack("<?", plan.contact) + np.append(figures, rays).astype("<f8").tobytes()
+    kept = _course_hashes.setdefault(plan.track, {})
+    if rules not in kept:
+        walls = np.append(plan.track.left, plan.track.right).astype("<f8")
+        kept[rules] = hashlib.sha256(rules + walls.tobytes())
+    return kept[rules]

@@ -15,7 +15,7 @@ OPTIONS = ["--track", "ring.csv", "--budget-ms", 50]
 PYTHON_ENTRIES = {
     "steady": "def act(s):\n    return 3 * (s[5] - s[1]), 0.2",
     "dies": "import os\ndef act(s):\n    return os._exit(1) if s[7] < 0.1 else (0, 1)",
-    "hangs": "import time\ndef act(s):\n    time.sleep(999 * (s[7] < 0.1))\n    return 0, 1",
+    "hangs": "import time\ndef act(s):\n    time.sleep(999 * (0 < s[7] < 0.1))\n    return 0, 1",
 }
 
 
@@ -41,7 +41,11 @@ def test_bad_entries_lose_only_their_own_heats(folder):
     )
     assert [table[name]["finished"] for name in ("=1+1", "a&b", "steady")] == [1, 1, 1]
     assert (table["steady"]["position"], table["steady"]["score"]) == (3, 60)
-    for name, cause in [("torn", "not a readable"), ("dies", "its process"), ("hangs", "in time")]:
+    for name, cause in [
+        ("torn", "not a readable"),
+        ("dies", "the process of dies"),
+        ("hangs", "within 10 s"),
+    ]:
         assert table[name]["score"] == 0 and cause in table[name]["problem"]
 
     with (folder / "league" / "standings.csv").open(encoding="utf-8", newline="") as file:

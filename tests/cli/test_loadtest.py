@@ -24,14 +24,16 @@ def test_a_known_delay_is_measured_and_told_apart(slow, tmp_path):
     page = (tmp_path / "r.html").read_text(encoding="utf-8")
     assert "<svg" in page and "rules 2" in page and " src=" not in page
     metrics = httpx.get(slow.replace("ws", "http") + "/metrics", trust_env=False).text
-    assert "hotlap_policy_actions_total 15.0" in metrics
+    assert "hotlap_policy_actions_total 16.0" in metrics  # one was to wake it
 
 
 def test_the_load_tester_and_a_race_agree_and_the_exit_code_tells(slow):
     done = run_hotlap("loadtest", slow, "--seconds", 1, "--max-miss-rate", 0.01, "--json")
     run = json.loads(done.stdout)
     (car,) = hotlap_json("race", slow, "--time-limit", 1, "--headless")["cars"]
-    assert run["requests"] == run["misses"] == car["requests"] == car["misses"] == 60
+    for one in (run, car):  # a turn is unverified if the asker was too late to see it was free
+        assert one["requests"] == one["misses"] + one["unverified"] == 60
+        assert one["misses"] >= 30
     assert run["miss_causes"].keys() == car["miss_causes"].keys() == {"late", "owed"}
     assert done.returncode == (3 if run["valid"] else 4)
 

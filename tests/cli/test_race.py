@@ -105,14 +105,16 @@ def test_a_port_in_use_gets_one_line(command):
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_no_child_outlives_the_command(folder, stop):
-    (folder / "hang.py").write_text("import time\ndef act(state):\n    time.sleep(1000)")
+    (folder / "hang.py").write_text(
+        "import time\ndef act(s):\n    return time.sleep(999 * (s[7] < 0.1)) or (0, 1)"
+    )
     arguments = ["rules@200ms", "hang.py:act", "--headless", "--json", "--replay", "part.npz"]
     with running("race", *arguments, cwd=folder) as race:
         metrics = race.url.partition("#")[0] + "metrics"
         wait_for(lambda: "hotlap_turns_total{" in httpx.get(metrics, trust_env=False).text)
         time.sleep(0.5)  # for some ticks to pass
         children = psutil.Process(race.process.pid).children(recursive=True)
-        assert len(children) == 2
+        assert len(children) == 3  # the services, and the tracker of multiprocessing
         race.process.send_signal(stop)
         code = race.process.wait(30)
         wait_for(lambda: all(not c.is_running() or c.status() == "zombie" for c in children), 20)

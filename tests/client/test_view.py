@@ -17,9 +17,9 @@ from hotlap_client.view.cars import place_names
 from hotlap_client.view.circuit import ASPHALT, Circuit
 from hotlap_client.view.display import Display
 from hotlap_client.view.painter import Painter
-from hotlap_server import frames
 from hotlap_server.match import Conditions, Match
 from hotlap_server.seats import Person, Seat
+from support.races import hello
 
 
 @pytest.fixture(autouse=True)
@@ -32,16 +32,16 @@ def race_of(names, track="oval", setting=DEFAULT_SETTING, phase="running", seat=
     match = Match(Conditions(load_track(track), setting, laps=2), seats)
     match.phase = phase
     update, frame = RaceUpdate(race=match.info(), seat=seat), match.live.frame()
-    state = RaceState(frames.hello(match.live.race.plan), update, frame)
+    state = RaceState(hello(match.live.race.plan), update, frame)
     state.advance(update, frame, 0.0)
     return state
 
 
 @pytest.mark.parametrize("track", SHIPPED)
 def test_only_a_track_that_crosses_itself_has_a_bridge(track):
-    hello = race_of(["Ann"], track).hello
-    circuit = Circuit(hello)
-    raised = np.array([circuit.is_on_bridge(m) for m in range(int(hello.length_m))])
+    first = race_of(["Ann"], track).hello
+    circuit = Circuit(first)
+    raised = np.array([circuit.is_on_bridge(m) for m in range(int(first.length_m))])
     assert np.count_nonzero(np.diff(raised)) == (2 if track == "eight" else 0)
 
 

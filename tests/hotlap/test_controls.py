@@ -42,3 +42,25 @@ def test_ten_seconds_of_silence_abandon_a_car():
     controls = Controls([1, 1])
     controls.answer(np.array([1]), 100, np.zeros((1, 1, 2), np.float32))
     assert [controls.abandoned(tick) for tick in (599, 600, 700)] == [[], [0], [0, 1]]
+
+
+@pytest.mark.parametrize("turn_ticks", [1, 3, 60])
+def test_unverified_turns_hold_the_action_and_bring_braking_and_retiring_no_nearer(turn_ticks):
+    controls, excused, held = Controls([turn_ticks]), 900, max(30, 3 * turn_ticks)
+    controls.answer(FIRST, 0, np.float32([[[0.25, 1], [0.5, 1]]]))
+    applied = []
+    for tick in range(1200):
+        if 0 < tick <= excused and tick % turn_ticks == 0:
+            controls.excuse(FIRST, tick)
+        applied.append(controls.actions(tick)[0, 0])
+        assert controls.stopped(tick)[0] == (tick >= turn_ticks - 1 + held + excused)
+    assert np.trim_zeros(applied) == [0.25] + [0.5] * (held + excused - 1)
+    retires = turn_ticks - 1 + excused + 600
+    assert (controls.abandoned(retires - 1), controls.abandoned(retires)) == ([], [0])
+
+
+def test_an_unverified_turn_does_not_start_a_car_that_has_stopped():
+    controls = Controls([1])
+    steering(controls, {0: [1 / 8]}, 40)
+    controls.excuse(FIRST, 40)
+    assert controls.stopped(40)[0] and not controls.actions(40).any()

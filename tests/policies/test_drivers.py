@@ -13,7 +13,7 @@ from websockets.sync.server import serve
 
 from hotlap.errors import HotlapError
 from hotlap.policy import Crew, usable
-from hotlap.wire.channel import dial
+from hotlap.wire.dialling import dial
 from hotlap_cli.field import Entrant
 from hotlap_policies.drivers import PRETRAINED, load_driver
 from support.processes import running
@@ -45,8 +45,8 @@ def write_onnx(path, shape=("n", 9), weights=WEIGHTS):
 
 
 def actions_of(driver, cars):
-    plans, finite = usable(Crew(driver, len(STATES)).plans(np.array(cars), STATES[cars], 1))
-    assert finite.all()
+    plans, non_finite = usable(Crew(driver, len(STATES)).plans(np.array(cars), STATES[cars], 1))
+    assert non_finite is None
     return plans[:, 0]
 
 

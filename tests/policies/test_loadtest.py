@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from hotlap.budget import Budget
-from hotlap.referee import Referee, Reply
-from hotlap.verdict import Outcome, Verdict
+from hotlap.referee import Moment, Referee, Reply
+from hotlap.verdict import Outcome, PendingTurns, Turn, Verdict
 from hotlap_policies.loadtest.load import Load
 from hotlap_policies.loadtest.samples import Samples
 from hotlap_policies.loadtest.search import find_max
@@ -17,20 +17,22 @@ MS = 10**6
 
 def made_up_run(takes_ms, cars=4, lateness_ms=0.2):
     """Ten seconds against a service that takes `takes_ms(turn)`, with no clock."""
-    referee, samples, due_ns = Referee(Budget(10)), Samples(), None
-    reply = Reply(np.zeros((cars, 1, 2), np.float32), np.ones(cars, bool), infer_ms=0.5)
+    referee, samples, pending, due_ns = Referee(Budget(10)), Samples(), PendingTurns(), None
+    reply = Reply(np.zeros((cars, 1, 2), np.float32), infer_ms=0.5)
     referee.connect()
-    for turn in range(601):
-        now_ns = turn * 10**9 // 60
+    for tick in range(601):
+        now_ns = tick * 10**9 // 60
         if due_ns is not None:
             referee.found_nothing(min(due_ns - 1, now_ns))
             if due_ns <= now_ns:
-                referee.reply(reply, due_ns)
-        if turn < 600 and referee.turn(turn, np.arange(cars), now_ns):
-            due_ns = now_ns + int(takes_ms(turn) * MS)
+                referee.reply(reply, Moment(due_ns, due_ns))
+        samples.record(pending.collect())
+        if tick < 600:
+            pending.add(turn := Turn(), tick, np.arange(cars))
+            if referee.begin(turn, tick, now_ns):
+                referee.written(Moment(now_ns, now_ns))
+                due_ns = now_ns + int(takes_ms(tick) * MS)
         samples.lateness_ms.append(lateness_ms)
-    for event in referee.events():
-        samples.record(event)
     return summarise("made up", Load(cars), samples)
 
 
@@ -56,8 +58,10 @@ def test_a_generator_that_falls_behind_spoils_the_run():
 
 def test_answers_that_the_generator_could_not_time_spoil_the_run():
     samples = Samples()
-    samples.record(Verdict(0, np.arange(2), Outcome.UNVERIFIED, np.zeros((2, 1, 2)), 30))
-    assert "too late to judge" in summarise("x", Load(2), samples).invalid_because
+    samples.record([Verdict(0, np.arange(2), Outcome.UNVERIFIED)])
+    summary = summarise("x", Load(2), samples)
+    assert "too late to judge" in summary.invalid_because
+    assert (summary.misses, summary.achieved_per_s) == (0, 0)
 
 
 def test_the_bound_on_the_miss_rate():

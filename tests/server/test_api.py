@@ -50,7 +50,9 @@ def speed(frame, car=-1):
 def test_health_and_the_typed_api(server):
     assert server.http.get("/healthz").status_code == 200
     assert "MatchRequest" in server.http.get("/openapi.json").json()["components"]["schemas"]
-    assert server.http.get("/api/lobby").json()["opponents"] == [{"name": "bot", "guest": False}]
+    assert server.http.get("/api/lobby").json()["opponents"] == [
+        {"name": "bot", "guest": False, "up": True}
+    ]
 
 
 @pytest.mark.parametrize(
@@ -64,7 +66,7 @@ def test_health_and_the_typed_api(server):
         ({"driver": "a\x1b[2J"}, 422, "control characters"),
         ({"driver": "\ud800"}, 422, "driver: "),
         ({"driver": "me", "lockstep": True}, 422, "lockstep"),
-        ({"driver": "x" * 70_000}, 413, "at most 65536 bytes"),
+        ({"driver": "x" * 70_000}, 413, "at most 16384 bytes"),
     ],
 )
 def test_bad_requests_are_refused_with_the_cause(server, change, status, cause):

@@ -2,13 +2,15 @@
 
 import os
 import signal
+import sys
 import time
 
 import msgpack
 import numpy as np
 import pytest
 
-from hotlap.verdict import Outcome
+from hotlap.race import Race
+from hotlap.verdict import Outcome, Verdict
 from support.processes import running, wait_for
 from support.races import RULES, cruise, race_of
 from support.server import served
@@ -92,40 +94,44 @@ def server(tmp_path_factory):
             yield server
 
 
-def without_misses(server, *opponents, **request):
-    """A busy machine can make any service miss a tight budget, so this races until none does."""
-    for _ in range(40):
-        replay = server.race(*opponents, **request)
-        if not any(car.misses for car in replay.result.cars):
-            return replay
-    pytest.fail(f"no race without a miss: {replay.result}")
-
-
-@pytest.mark.parametrize("budget_ms", [10, 50])
-def test_live_lockstep_offline_and_replay_end_in_one_hash(server, budget_ms):
-    request = {"budget_ms": budget_ms, "time_limit_s": 0.6, "seed": 3}
-    live = without_misses(server, "rules", "rules", "sound", **request)
+def test_live_lockstep_offline_and_replay_end_in_one_hash(server):
+    request = {"budget_ms": ROOMY_MS, "time_limit_s": 2, "seed": 3}
+    live = server.race("rules", "rules", "sound", **request)
     lockstep = server.race("rules", "rules", "sound", lockstep=True, **request)
     track = live.tape.plan.track
     offline = race_of(
-        RULES, RULES, cruise, budgets_ms=[budget_ms] * 3, track=track, time_limit_s=0.6, seed=3
+        RULES, RULES, cruise, budgets_ms=[ROOMY_MS] * 3, track=track, time_limit_s=2, seed=3
     )
     assert live.result.state_hash == lockstep.result.state_hash == offline.world.state_hash
     assert live.verify() == live.result.state_hash and live.result.cars[0].distance_m > 1
-    assert {car.requests for car in live.result.cars} == {36 if budget_ms == 10 else 12}
+    assert {(car.requests, car.misses, car.unverified) for car in live.result.cars} == {(8, 0, 0)}
+
+
+def test_at_10_ms_a_live_race_is_the_offline_race_with_the_same_misses(server):
+    """A busy machine can make any service miss so tight a budget, so the misses are copied."""
+    live = server.race("rules", "rules", budget_ms=10, time_limit_s=2, seed=3)
+    offline, policy = Race(live.tape.plan), RULES.start()
+    for tick, outcomes in enumerate(live.outcomes):
+        plans = policy(offline.world.states, 1)[:, None]
+        for car, outcome in enumerate(map(Outcome, outcomes)):
+            plan = plans[[car]] if outcome is Outcome.GOOD else None
+            offline.rule(Verdict(tick, np.array([car]), outcome, plan))
+        offline.step()
+    assert offline.world.state_hash == live.result.state_hash
+    assert live.result.cars[0].distance_m > 1
 
 
 def test_a_service_of_25_ms_never_steers_under_10_ms(server):
     ticket = server.create("slow", budget_ms=10, time_limit_s=1)
     replay = server.replay(ticket)
     (car,) = replay.result.cars
-    assert not replay.tape.actions.any() and car.misses == car.requests == 60
+    assert not replay.tape.actions.any() and car.misses + car.unverified == car.requests == 60
     assert np.nanmin(replay.latencies_ms[replay.outcomes == Outcome.LATE]) >= 25
     assert "ms exceeds 10 ms; try " in server.info(ticket)["notices"][0]
 
 
-def test_a_service_of_25_ms_loses_nothing_under_50_ms(server):
-    replay = without_misses(server, "slow", "sound", budget_ms=50, time_limit_s=0.6)
+def test_a_service_of_25_ms_loses_nothing_under_a_longer_budget(server):
+    replay = server.race("slow", "sound", budget_ms=ROOMY_MS, time_limit_s=1)
     assert np.array_equal(replay.tape.actions[:, 0], replay.tape.actions[:, 1])
     assert replay.result.cars[0].latency_ms.p50 >= 25
 
@@ -163,15 +169,13 @@ def test_a_bad_row_of_a_batch_misses_only_its_car(server):
     assert replay.tape.actions[FAULT_TURN + TURN, :, 1] == pytest.approx([0.5, 0.3, 0.75])
 
 
-def test_a_stall_of_the_server_is_charged_to_no_policy(server):
-    result = server.race("freezer", "sound", budget_ms=ROOMY_MS, time_limit_s=1).result
-    assert [car.misses for car in result.cars] == [0, 0] and result.cars[0].unverified >= 1
+@pytest.mark.parametrize("name", ["freezer", "slow-freezer"])
+def test_a_stall_of_the_server_is_charged_to_no_policy_whatever_it_claims(server, name):
+    result = server.race(name, "sound", budget_ms=ROOMY_MS, time_limit_s=1).result
+    assert [car.misses for car in result.cars] == [0, 0]
+    assert result.cars[0].unverified == (sys.platform != "linux")
+    assert result.cars[0].latency_ms.max < ROOMY_MS
     assert result.overruns >= 1 and result.dropped_ticks >= 20 and result.ticks == 60
-
-
-def test_a_stall_of_the_server_does_not_excuse_a_policy_that_says_it_was_slow(server):
-    (car,) = server.race("slow-freezer", budget_ms=ROOMY_MS, time_limit_s=1).result.cars
-    assert car.miss_causes == {"late": 1}
 
 
 def test_a_reply_left_over_from_an_earlier_race_moves_nothing(server):

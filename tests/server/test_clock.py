@@ -1,7 +1,6 @@
-import numpy as np
 import pytest
 
-from hotlap_server.clock import TICK_NS, Clock, first_beat_ns
+from hotlap_server.clock import TICK_NS, Clock, due_ns
 
 MS = 10**6
 
@@ -10,7 +9,7 @@ def run(ticks, wake=lambda tick, due: due, wait=lambda tick: 0):
     """Drives a clock with made-up times. Returns it and the time at the end."""
     clock, now = Clock(0), 0
     for tick in range(ticks):
-        woke = max(now, wake(tick, clock.due_ns))
+        woke = max(now, wake(tick, due_ns(clock.beat)))
         now = woke + wait(tick)
         clock.tick(woke, now)
     return clock, now
@@ -40,7 +39,6 @@ def test_waiting_for_policies_is_reported_apart_from_overruns():
     assert (report.overruns, report.waited_ms, report.lateness_ms.max) == (0, 2500, 0)
 
 
-def test_races_that_start_at_once_tick_apart():
-    beats = np.sort([first_beat_ns(10**12, number) - 10**12 for number in range(32)])
-    assert 0 <= beats[0] < beats[-1] < TICK_NS
-    assert np.diff(beats).min() > TICK_NS / 32 / 3
+def test_races_step_on_the_same_beats_whenever_they_began():
+    assert Clock(10**12 + 1).beat == Clock(10**12 + 16 * MS).beat == 60_001
+    assert due_ns(60_001) == 10**12 + 16_666_667

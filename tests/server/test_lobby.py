@@ -2,7 +2,7 @@ import asyncio
 
 from hotlap.wire.api import MatchRequest
 from hotlap_server.config import ServerConfig
-from hotlap_server.lobby import BUSY_RACES, KEPT_ENDED, Lobby
+from hotlap_server.lobby import KEPT_ENDED, Lobby
 from hotlap_server.visitors import HOUSE
 from support.courses import ring
 
@@ -27,16 +27,5 @@ def test_a_long_race_is_kept_after_its_end_however_many_came_and_went_meanwhile(
         await end(long)
         assert long.id in lobby.matches and first.id not in lobby.matches
         assert len(lobby.matches) == KEPT_ENDED
-
-    asyncio.run(run())
-
-
-def test_frames_are_spared_only_while_the_server_is_busy():
-    async def run():
-        lobby = Lobby(ServerConfig(), [ring()])
-        first, *others = (lobby.create(SOLO, HOUSE) for _ in range(BUSY_RACES + 1))
-        assert first.frugal
-        await end(*others)
-        assert not first.frugal
 
     asyncio.run(run())

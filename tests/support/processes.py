@@ -14,9 +14,9 @@ HOTLAP = [sys.executable, "-P", "-m", "hotlap_cli"]
 PATIENCE_S = 120  # for a cold compiler on a busy machine
 
 
-def run_hotlap(*arguments, cwd=None, env=None):
+def run_hotlap(*arguments, cwd=None, env=None, program=HOTLAP):
     return subprocess.run(
-        [*HOTLAP, *map(str, arguments)],
+        [*program, *map(str, arguments)],
         capture_output=True,
         encoding="utf-8",
         cwd=cwd,
@@ -56,6 +56,10 @@ class Running:
     @property
     def stdout(self):
         return (self._folder / "out").read_text(encoding="utf-8")
+
+    @property
+    def json(self):
+        return json.loads(self.stdout)
 
     @property
     def stderr(self):

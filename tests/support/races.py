@@ -4,7 +4,9 @@ from hotlap.callables import callable_driver
 from hotlap.offline import run_offline
 from hotlap.race_plan import Entry, RacePlan
 from hotlap.setting import DEFAULT_SETTING
+from hotlap.wire.stream import decode_server
 from hotlap_policies.rules import rules_driver
+from hotlap_server.hello import encoded_hello
 from support.courses import ring
 
 RULES = rules_driver(DEFAULT_SETTING)
@@ -23,3 +25,7 @@ def race_of(*drivers, budgets_ms=None, **conditions):
 
 def cruise(state):
     return [3 * (state[5] - state[1]), 0.3]
+
+
+def hello(plan):
+    return decode_server(b"".join(encoded_hello(plan, "msgpack")))

@@ -10,7 +10,7 @@ from websockets.sync.client import connect
 
 from hotlap.replay import load_replay
 from support.courses import write_ring
-from support.processes import running, wait_for
+from support.processes import HOTLAP, running, wait_for
 
 OPERATOR = "operator-token"
 
@@ -33,6 +33,13 @@ class Server:
 
     def info(self, ticket):
         return self.http.get(f"/api/races/{ticket['race']}").json()
+
+    def end(self, ticket):
+        self.http.delete(f"/api/races/{ticket['race']}", headers=bearer(OPERATOR))
+
+    def opponents(self):
+        """Whether each is up."""
+        return {one["name"]: one["up"] for one in self.http.get("/api/lobby").json()["opponents"]}
 
     def replay(self, ticket):
         """Waits for the race to finish."""
@@ -78,16 +85,23 @@ class Client:
 
 
 @contextlib.contextmanager
-def served(folder, services, *arguments, extra=""):
+def served(folder, services, *arguments, extra="", env=None, program=HOTLAP):
     """`services` maps names to addresses. Results are kept in the folder."""
     write_ring(folder, radius=30)
     lines = [f'{json.dumps(name)} = "{url}"' for name, url in services.items()]
     text = "\n".join(['tracks = ["ring.csv"]', "always_on = false", extra, "[services]", *lines])
     (folder / "hotlap.toml").write_text(text)
-    env = {"HOTLAP_DATA": str(folder), "HOTLAP_OPERATOR_TOKEN": OPERATOR}
+    env = {"HOTLAP_DATA": str(folder), "HOTLAP_OPERATOR_TOKEN": OPERATOR} | (env or {})
     with (
         running(
-            "serve", "--config", folder / "hotlap.toml", "--port", 0, *arguments, env=env
+            "serve",
+            "--config",
+            folder / "hotlap.toml",
+            "--port",
+            0,
+            *arguments,
+            env=env,
+            program=program,
         ) as command,
         httpx.Client(base_url=command.url, trust_env=False, timeout=60) as http,
     ):

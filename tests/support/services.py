@@ -29,7 +29,7 @@ def is_probe(request):
 
 
 @contextlib.contextmanager
-def scripted_services(scripts, port=0):
+def scripted_services(scripts, port=0, ssl=None):
     """Serves `scripts[name](connection, request)` at /name. A name with 'batch' in it batches."""
 
     def converse(connection):
@@ -39,6 +39,6 @@ def scripted_services(scripts, port=0):
             for frame in connection:
                 scripts[name](connection, msgpack.unpackb(frame))
 
-    with serve(converse, "127.0.0.1", port, compression=None, close_timeout=0.1) as server:
+    with serve(converse, "127.0.0.1", port, compression=None, close_timeout=0.1, ssl=ssl) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"ws://127.0.0.1:{server.socket.getsockname()[1]}"
+        yield f"{'wss' if ssl else 'ws'}://127.0.0.1:{server.socket.getsockname()[1]}"

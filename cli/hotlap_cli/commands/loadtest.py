@@ -76,7 +76,7 @@ def loadtest(
         settle_heap()
         for name, service in zip(distinct(s.name for s in services), services, strict=True):
             own = dataclasses.replace(load, budget=Budget(service.budget_ms or budget_ms))
-            runs.append(asyncio.run(try_service(name, service.dial, own, show, search=find_max)))
+            runs.append(asyncio.run(try_service(name, service, own, show, search=find_max)))
 
     summaries = [summary for summary, _ in runs]
     if as_json:

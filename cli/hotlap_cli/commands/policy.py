@@ -81,10 +81,11 @@ def _check(url: str, budget_ms: float, api_key: str | None, setting_file: Path |
     import functools
 
     from hotlap.budget import Budget
-    from hotlap.wire.channel import check_address, dial
+    from hotlap.wire.dialling import check_address, dial, public_address
+    from hotlap.wire.link import Service
     from hotlap_policies.conformance import check_service
 
-    service = functools.partial(dial, check_address(url), api_key)
+    service = Service(public_address(url), functools.partial(dial, check_address(url), api_key))
     setting = options.load_setting(setting_file)
     for subject, problem in asyncio.run(check_service(service, Budget(budget_ms), setting)):
         print(f"FAIL {subject}: {problem}" if problem else f"ok   {subject}")

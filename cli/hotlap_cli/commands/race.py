@@ -68,16 +68,19 @@ def race(
         from hotlap_server.config import ServerConfig
         from hotlap_server.lobby import Lobby
         from hotlap_server.match import Conditions, Match
+        from hotlap_server.runtime import Runtime
 
         listener = stack.enter_context(listen("127.0.0.1", port))
         config = ServerConfig(budget_ms=budget.ms, setting=setting)
-        lobby = Lobby(config, [course], local_server.results_if_possible(config))
+        lobby = Lobby(config, [course], Runtime(local_server.results_if_possible(config)))
         local_server.compile_physics([course], setting)
         conditions = Conditions(course, setting, laps, seed, time_limit, contact, lockstep)
         match = Match(conditions, local_race.seats_for(field.services(api_key), budget.ms))
 
         async def run(stop: asyncio.Event) -> bool:
             async with local_server.serving(lobby, listener) as server:
+                if match.people:
+                    lobby.resimulation.start()  # for their demos
                 lobby.open(match)
                 links = local_race.links(server, match)
                 for link in links:
@@ -88,6 +91,7 @@ def race(
                 if not headless and not stop.is_set():
                     # For the page to be sent the result, and to fetch what was recorded.
                     await asyncio.sleep(5 if any(p.recorder.ticks for p in match.people) else 0.5)
+                    await until(stop, lobby.resimulation.idle())
             return stop.is_set()
 
         interrupted = run_stoppable(run)
@@ -127,7 +131,6 @@ def print_result(result: "RaceResult") -> None:
         if car.problem:
             print(f"{car.name} last missed because {car.problem}")
         if car.unverified:
-            print(
-                f"{car.name}: {car.unverified} answers counted that the server saw too late to time"
-            )
+            fate = "counted" if result.unverified_applied else "were neither applied nor misses"
+            print(f"{car.name}: {car.unverified} answers could not be timed, and {fate}")
     print(f"{result.ticks} ticks, {result.overruns} overruns, state hash {result.state_hash}")

@@ -62,9 +62,11 @@ def serve(
         from hotlap_cli import local_server
         from hotlap_cli.stopping import run_stoppable, until
         from hotlap_server.lobby import Lobby
+        from hotlap_server.runtime import Runtime
         from hotlap_server.seats import configured_services, new_token
 
-        lobby = Lobby(config, courses, local_server.open_results(config))
+        lobby = Lobby(config, courses, Runtime(local_server.open_results(config), served=True))
+        lobby.resimulation.start()
         local_server.compile_physics(courses, config.setting)
         started = [service for service in field.services() if service is not None]
         if len(started) < len(field.entrants):
@@ -87,7 +89,8 @@ def serve(
                     say(f"The operator's token is {token}")
                 if show:
                     open_page(str(server))
-                await until(stop, lobby.keep_a_race_on())
+                restarts = [process.keep_alive() for process in field.processes.values()]
+                await until(stop, lobby.keep_a_race_on(), lobby.watch_services(), *restarts)
                 await stop.wait()  # with no services, there is no race to keep on
 
         run_stoppable(run)

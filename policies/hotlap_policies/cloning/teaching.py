@@ -40,8 +40,8 @@ def corrections(
     states, actions = [], []
     for tick in range(SECONDS * TICK_RATE):
         seen = simulator.states[cars]
-        plans, finite = usable(crew.plans(cars, seen.copy(), 1))
-        if not finite.all():
+        plans, non_finite = usable(crew.plans(cars, seen.copy(), 1))
+        if non_finite is not None:
             raise PolicyError(f"the teacher {teacher.name} gave an action that is not finite")
         if tick % KEEP_EVERY == 0:
             states.append(seen)

@@ -9,7 +9,7 @@ from pydantic import model_validator
 from hotlap.errors import HotlapError
 from hotlap.race_plan import BudgetMs, distinct
 from hotlap.toml_file import Strict, read_toml
-from hotlap.wire.channel import api_key_in, public_address
+from hotlap.wire.dialling import api_key_in, public_address
 
 MAX_ENTRIES = 1000
 MODEL_SUFFIXES = (".npz", ".onnx")

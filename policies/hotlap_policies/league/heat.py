@@ -45,7 +45,7 @@ def check(competitor: Competitor, setting: Setting, isolate: Isolate) -> Competi
         state = np.full((1, setting.state_size), 0.25, np.float32)
         try:
             crew = Crew(_seat(stack, competitor, setting, isolate), 1)
-            if not usable(crew.plans(np.array([0]), state, 1))[1].all():
+            if usable(crew.plans(np.array([0]), state, 1))[1] is not None:
                 raise HotlapError("its action is not finite")
         except HotlapError as error:
             folder = f"{competitor.file.parent}" if competitor.file else ""
@@ -75,20 +75,22 @@ def _seat(
 
 
 def _hurried(driver: Driver) -> Driver:
-    spare_s = float(LOCKSTEP_LIMIT_S)
+    spare_s, is_first = float(LOCKSTEP_LIMIT_S), True  # its first answer may take long
 
     def start() -> Policy:
         policy = driver.start()
 
         def timed(states: Floats, turn_ticks: int) -> ArrayLike:
-            nonlocal spare_s
+            nonlocal spare_s, is_first
             if spare_s < 0:
                 raise PolicyGone(f"it took more than {SLOWEST_MEAN_S:g} s for each answer")
             began = perf_counter()
             try:
                 return policy(states, turn_ticks)
             finally:
-                spare_s += SLOWEST_MEAN_S - (perf_counter() - began)
+                if not is_first:
+                    spare_s += SLOWEST_MEAN_S - (perf_counter() - began)
+                is_first = False
 
         return timed
 

@@ -2,11 +2,8 @@
 
 import dataclasses
 import logging
-import multiprocessing
 import os
-import signal
 import tempfile
-import threading
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
@@ -14,6 +11,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from hotlap.errors import HotlapError
+from hotlap.processes import SPAWN, follow_parent
 from hotlap_policies.league.draw import Heat
 
 RunHeat: TypeAlias = Callable[[Heat], bytes]
@@ -21,8 +19,7 @@ Finished: TypeAlias = Generator[tuple[Heat, bytes], None, None]  # with replays,
 
 
 def on_cores(run: RunHeat, heats: Sequence[Heat], cores: int) -> Finished:
-    context = multiprocessing.get_context("spawn")
-    with ProcessPoolExecutor(cores, context, initializer=_follow_parent) as pool:
+    with ProcessPoolExecutor(cores, SPAWN, initializer=follow_parent) as pool:
         try:
             futures = {pool.submit(run, heat): heat for heat in heats}
             for future in as_completed(futures):
@@ -32,19 +29,8 @@ def on_cores(run: RunHeat, heats: Sequence[Heat], cores: int) -> Finished:
                 "a worker was killed; run the same command again to resume"
             ) from error
         finally:
-            for worker in context.active_children():
+            for worker in SPAWN.active_children():
                 worker.kill()
-
-
-def _follow_parent() -> None:
-    def end_with_parent() -> None:
-        parent = multiprocessing.parent_process()
-        assert parent is not None
-        parent.join()
-        os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=end_with_parent, daemon=True).start()
 
 
 def on_ray(run: RunHeat, heats: Sequence[Heat], address: str) -> Finished:

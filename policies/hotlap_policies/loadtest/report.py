@@ -67,6 +67,7 @@ def _figures(run: Summary) -> dict[str, str]:
         "offered per s": f"{run.offered_per_s:,.0f}",
         "achieved per s": f"{run.achieved_per_s:,.0f}",
         "misses": f"{run.misses:,} of {run.requests:,}",
+        "unverified": f"{run.unverified:,}",
         "miss rate (95% bound)": f"{run.miss_rate:.2%} ({run.miss_rate_bound:.2%})",
         "latency p50 ms": ms(latency.p50),
         "latency p90 ms": ms(latency.p90),

@@ -2,6 +2,7 @@
 
 from array import array
 from collections import Counter
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -20,17 +21,17 @@ class Samples:
         self._latencies = array("d")
         self._misses = array("d")
 
-    def record(self, event: Verdict | Overdue) -> None:
-        cars, at_s = len(event.cars), event.turn / TICK_RATE
-        if event.latency_ms is not None:
-            infer_ms = np.nan if event.infer_ms is None else event.infer_ms
-            self._latencies.extend((at_s, cars, event.latency_ms, infer_ms))
-        if isinstance(event, Verdict):
-            self.outcomes[event.outcome] += cars
-            if event.plans is None:
-                self._misses.extend((at_s, cars))
-                if event.outcome is not Outcome.OWED:
-                    self.problem = event.reason
+    def record(self, events: Iterable[Verdict | Overdue]) -> None:
+        for event in events:
+            cars, at_s = len(event.cars), event.turn / TICK_RATE
+            if event.latency_ms is not None:
+                infer_ms = np.nan if event.infer_ms is None else event.infer_ms
+                self._latencies.extend((at_s, cars, event.latency_ms, infer_ms))
+            self.problem = event.reason or self.problem
+            if isinstance(event, Verdict):
+                self.outcomes[event.outcome] += cars
+                if event.outcome.is_miss:
+                    self._misses.extend((at_s, cars))
 
     @property
     def requests(self) -> int:

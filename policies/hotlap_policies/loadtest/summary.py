@@ -99,7 +99,7 @@ def summarise(name: str, load: Load, samples: Samples) -> Summary:
         # Cars that share a moment share their luck, so each round of turns is one trial.
         miss_rate_bound=upper_bound(rate, max(requests / load.cars, 1)),
         offered_per_s=load.cars / load.period_s,
-        achieved_per_s=(requests - misses) / seconds,
+        achieved_per_s=(requests - misses - unverified) / seconds,
         latency_ms=Spread.of(latency, cars),
         infer_ms=Spread.of(infer, cars),
         other_ms=Spread.of(np.maximum(latency - infer, 0), cars),

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from hotlap.wire.channel import Dial
+from hotlap.wire.link import Service
 from hotlap_policies.loadtest.generator import introduce, offer
 from hotlap_policies.loadtest.load import MAX_BATCHED_CARS, MAX_CONNECTIONS, Load
 from hotlap_policies.loadtest.samples import Samples
@@ -11,7 +11,7 @@ from hotlap_policies.loadtest.summary import Summary, summarise
 
 
 async def try_service(
-    name: str, dial: Dial, load: Load, show: Callable[[str], None], *, search: bool
+    name: str, service: Service, load: Load, show: Callable[[str], None], *, search: bool
 ) -> tuple[Summary, Samples]:
     samples = Samples()
 
@@ -23,11 +23,11 @@ async def try_service(
 
     async def measure(load: Load) -> Summary:
         nonlocal samples
-        samples = await offer(dial, load, progress)
+        samples = await offer(service, load, progress)
         return summarise(name, load, samples)
 
     if search:
-        batches = load.may_batch and (await introduce(dial)).batch
+        batches = await introduce(service, load)
         summary = await find_max(measure, load, MAX_BATCHED_CARS if batches else MAX_CONNECTIONS)
     else:
         summary = await measure(load)

@@ -1,5 +1,6 @@
 """The records that the kernel works on. Lengths are in metres, times in seconds."""
 
+import weakref
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -52,7 +53,17 @@ CAR = np.dtype(
 )
 
 
+_gates: weakref.WeakKeyDictionary[Track, Records] = weakref.WeakKeyDictionary()
+
+
 def gates_of(track: Track) -> Records:
+    """Made once for a track, and shared by all its races."""
+    if track not in _gates:
+        _gates[track] = _lay_out(track)
+    return _gates[track]
+
+
+def _lay_out(track: Track) -> Records:
     walls = np.column_stack([track.left, track.right, track.widths])
     rows = np.column_stack([np.vstack([walls, walls[:1]]), track.stations])
     return np.ascontiguousarray(rows, dtype=np.float64).view(GATE)[:, 0]

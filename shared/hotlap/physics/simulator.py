@@ -52,7 +52,7 @@ class Simulator:
         self.states: Floats = np.zeros((cars, setting.state_size), np.float32)
 
         gates = [gates_of(track) for track in tracks]
-        self._gates = np.concatenate(gates)
+        self._gates = np.concatenate(gates) if len(gates) > 1 else gates[0]
         self._firsts: list[int] = np.cumsum([0, *map(len, gates)]).tolist()
         figures = (*setting.car.model_dump().values(), setting.sensors.ray_range_m)
         lanes = np.pad(self.rays, ((0, 0), (0, -self.rays.shape[1] % WIDTH)), mode="edge")

@@ -1,7 +1,6 @@
 """The service's side of the policy protocol, for one connection."""
 
 import asyncio
-import contextlib
 import logging
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -13,7 +12,7 @@ from numpy.typing import NDArray
 
 from hotlap.errors import HotlapError
 from hotlap.policy import Driver, Policy, as_plans
-from hotlap.wire.channel import Channel, ChannelClosed
+from hotlap.wire.channel import Channel
 from hotlap.wire.codec import WireError
 from hotlap.wire.policy_messages import Metadata, Request, pack_reply
 
@@ -43,14 +42,13 @@ class Answerer:
         thread = None if self._driver.batch else ThreadPoolExecutor(1)
         try:
             await self._answer(channel, thread)
-        except ChannelClosed:
-            pass
         except HotlapError as error:
+            if error is channel.error:
+                return
             if str(error) != self._last_complaint:  # a race redials, and meets it again and again
                 self._last_complaint = str(error)
                 log.warning("%s", error)
-            with contextlib.suppress(ChannelClosed):
-                await channel.send(str(error))
+            channel.send(str(error))
         finally:
             if thread is not None:
                 thread.shutdown(wait=False)
@@ -59,7 +57,7 @@ class Answerer:
     async def _answer(self, channel: Channel, thread: ThreadPoolExecutor | None) -> None:
         driver, in_thread = self._driver, asyncio.get_running_loop().run_in_executor
         policy = driver.start() if thread is None else await in_thread(thread, driver.start)
-        await channel.send(Metadata.of(driver).pack())
+        channel.send(Metadata.of(driver).pack())
         while True:
             request = Request.unpack(await channel.recv())
             began = perf_counter()
@@ -70,8 +68,9 @@ class Answerer:
             if self._linger is not None:
                 await self._linger()
             infer_ms = (perf_counter() - began) * 1000
-            await channel.send(pack_reply(actions, request.id, infer_ms))
+            channel.send(pack_reply(actions, request.id, infer_ms))
             self._answered(len(actions) if request.state.ndim == 2 else 1, infer_ms)
+            await channel.writable.wait()
 
     def _act(self, policy: Policy, request: Request) -> NDArray[Any]:
         state, setting = request.state, self._driver.setting

@@ -93,6 +93,7 @@ class TrackInfo(BaseModel):
 class OpponentInfo(BaseModel):
     name: str
     guest: bool  # it dialled in
+    up: bool = True  # the server can reach it
 
 
 class LobbyInfo(BaseModel):

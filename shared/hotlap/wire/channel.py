@@ -1,116 +1,297 @@
-"""A WebSocket as the policy protocol needs it, whichever side dialled."""
+"""One WebSocket, whichever side dialled: websockets' protocol, straight on an asyncio transport.
 
-import os
-import re
-from collections.abc import Awaitable, Callable
-from typing import Any, Protocol, TypeAlias
+The ready-made connections of websockets and uvicorn put a queue and a task between the socket and
+its reader. That loses which read a message came in, and so its timestamp, and costs a busy server
+more than its races do.
+"""
 
-from websockets.asyncio.client import ClientConnection, connect
-from websockets.exceptions import ConnectionClosed, InvalidURI, WebSocketException
-from websockets.uri import parse_uri
+import asyncio
+import collections
+import contextlib
+from collections.abc import Callable
+from time import perf_counter_ns
+from typing import TypeAlias, cast
+
+from websockets.exceptions import PayloadTooBig
+from websockets.frames import BINARY, CLOSE, CONT, PONG, TEXT, CloseCode, Frame
+from websockets.protocol import OPEN, Protocol
 
 from hotlap.errors import HotlapError
-from hotlap.wire.policy_messages import MAX_FRAME_BYTES
+from hotlap.referee import Moment
+from hotlap.wire.rate_limit import RateLimit
+from hotlap.wire.stamps import StampedSocket
 
-OPEN_TIMEOUT_S = 3.0
-CLOSE_TIMEOUT_S = 0.2
+QUEUED_MESSAGES = 16  # beyond these, a reader that is behind makes its peer wait
+# One pass of the event loop reads this share of the largest message, within these bounds. So a peer
+# that may send only small messages cannot fill a pass with thousands of them.
+READ_SHARE, MIN_READ_BYTES, MAX_READ_BYTES = 32, 512, 2**18
+# Pings, pongs and fragments of under so many bytes cost a parse each, and carry next to nothing.
+TINY_BYTES, TINY_FRAMES_PER_S, TINY_FRAMES = 128, 20, 100
+PIECE_BYTES = 2**16
+# What lies in the socket has been read within this many passes of the event loop, TLS and all.
+LOOK_PASSES = 6
+
+Message: TypeAlias = bytes | str
 
 
 class ChannelClosed(HotlapError):
     """The connection could not be made, or has ended."""
 
 
-class Channel(Protocol):
-    async def send(self, frame: bytes | str) -> None: ...
-
-    async def recv(self) -> bytes | str: ...
-
-    async def close(self) -> None: ...
+class Refused(HotlapError):
+    """The other side understood and said no, so there is no use in asking again."""
 
 
-Dial: TypeAlias = Callable[[], Awaitable[Channel]]
+class TooBig(ChannelClosed):
+    """The other side began a message beyond the limit. It was not read."""
 
 
-class _Dialled:
-    def __init__(self, connection: ClientConnection) -> None:
-        self._connection = connection
+class Channel(asyncio.BufferedProtocol):
+    close_timeout_s = 0.2
 
-    async def send(self, frame: bytes | str) -> None:
+    def __init__(self, protocol: Protocol, max_size: int) -> None:
+        self.error: HotlapError | None = None  # why it has ended
+        self.ended = asyncio.Event()
+        self.writable = asyncio.Event()  # clear while the peer is behind with its reading
+        self.writable.set()
+        self.pongs = 0
+        self._protocol = protocol
+        self._listener: Callable[[Message], None] | None = None
+        self._on_end: Callable[[HotlapError], None] | None = None
+        self._queue: collections.deque[Message] = collections.deque()
+        self._queued = asyncio.Event()
+        self._lost = asyncio.Event()
+        self._fragments: list[Frame] = []
+        self._tiny_frames = RateLimit(TINY_FRAMES_PER_S, TINY_FRAMES)
+        self._reads = 0
+        self._read_all = False  # the message in hand is the last of all that had arrived
+        self.limit(max_size)
+
+    def limit(self, max_size: int) -> None:
+        """The size of the largest message that the peer may send from now on."""
+        self._protocol.max_message_size = max_size
+        size = min(max(max_size // READ_SHARE, MIN_READ_BYTES), MAX_READ_BYTES)
+        self._buffer = memoryview(bytearray(size))
+
+    def send(self, message: Message) -> None:
+        """Never waits. On a connection that has ended it does nothing: the reader is told why."""
+        if self.error is None:
+            if isinstance(message, str):
+                self._protocol.send_text(message.encode())
+            else:
+                self._protocol.send_binary(message)
+            self._write()
+
+    async def send_in_pieces(self, parts: list[bytes], *, text: bool) -> None:
+        """Sends the parts as one message, and lets other tasks run between its fragments."""
+        send: Callable[[memoryview, bool], None]
+        send = self._protocol.send_text if text else self._protocol.send_binary
+        if sum(map(len, parts)) <= PIECE_BYTES:
+            parts = [b"".join(parts)]
+        pieces = [
+            memoryview(part)[at : at + PIECE_BYTES]
+            for part in parts
+            for at in range(0, len(part), PIECE_BYTES)
+        ]
+        for piece in pieces:
+            await self.writable.wait()
+            if self.error is not None:
+                return
+            send(piece, piece is pieces[-1])
+            send = self._protocol.send_continuation
+            self._write()
+            await asyncio.sleep(0)
+
+    def ping(self) -> None:
+        if self.error is None:
+            self._protocol.send_ping(b"")
+            self._write()
+
+    async def recv(self) -> Message:
+        while not self._queue:
+            if self.error is not None:
+                raise self.error
+            self._transport.resume_reading()
+            self._queued.clear()
+            await self._queued.wait()
+        return self._queue.popleft()
+
+    def listen(
+        self,
+        listener: Callable[[Message], None],
+        on_end: Callable[[HotlapError], None] = lambda error: None,
+    ) -> None:
+        """In place of `recv`: hands over each message within the read that completes it.
+
+        If the listener raises a `HotlapError`, the peer is refused with that.
+        """
+        self._listener, self._on_end, self._read_all = listener, on_end, False
+        self._transport.resume_reading()
+        while self._queue:
+            self._deliver(self._queue.popleft())
+        if self.error is not None:
+            on_end(self.error)
+
+    async def close(self, reason: str = "") -> None:
+        """With a reason, it is a refusal, which a client should show and not retry."""
+        self.hang_up(reason)
+        await self._lost.wait()
+
+    def hang_up(self, reason: str = "") -> None:
+        """Like `close`, but it does not wait."""
+        if self.error is None and self._protocol.state is OPEN:
+            text = reason.encode(errors="replace")[:120]  # a close frame holds no more
+            code = CloseCode.POLICY_VIOLATION if reason else CloseCode.NORMAL_CLOSURE
+            self._protocol.send_close(code, text.decode(errors="ignore"))
+            self._write()
+        self._end(ChannelClosed(reason or "the connection was closed"))
+
+    # Timing
+
+    def start_stamping(self) -> bool:
+        """Returns whether the kernel will stamp this connection's messages."""
+        if self._socket is not None and self.error is None:
+            self._socket.start_stamping()
+        return self._socket is not None and self._socket.stamping
+
+    def send_timed(self, message: bytes) -> Moment:
+        before_ns = perf_counter_ns()
+        self.send(message)
+        after_ns = perf_counter_ns()
+        while self._socket and (left_ns := self._socket.departure_ns()) is not None:
+            if before_ns <= left_ns <= after_ns:  # else it is the stamp of something earlier
+                return Moment(left_ns, left_ns)
+        # What holds a request back after the write is the network, or a peer that does not read.
+        return Moment(before_ns, after_ns)
+
+    def arrival(self) -> Moment:
+        """Of the message that the listener is being handed."""
+        now_ns = perf_counter_ns()
+        stamp_ns = self._socket.arrival_ns() if self._socket else None
+        if stamp_ns is None:
+            return Moment(0, now_ns)
+        return Moment(stamp_ns if self._read_all else 0, stamp_ns)
+
+    async def catch_up(self) -> None:
+        """Returns when all that had arrived before the call has been handed over."""
+        quiet_passes, reads = 0, self._reads
+        # A peer that never stops sending gets the reads that its largest message would need.
+        enough = reads + 2 * max(READ_SHARE, (self._protocol.max_message_size or 0) >> 16)
+        while quiet_passes < LOOK_PASSES and reads < enough:
+            await asyncio.sleep(0)
+            quiet_passes, reads = quiet_passes + 1 if reads == self._reads else 0, self._reads
+
+    # What the transport calls
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self._transport = cast(asyncio.Transport, transport)
+        wrapper = transport.get_extra_info("socket")
+        self._socket = wrapper and StampedSocket.with_descriptor(wrapper.fileno())
+
+    def get_buffer(self, sizehint: int) -> memoryview:
+        return self._buffer
+
+    def buffer_updated(self, nbytes: int) -> None:
+        if self.error is not None:
+            return
+        protocol, data = self._protocol, self._buffer[:nbytes].tobytes()
+        self._reads += 1
+        protocol.receive_data(data)
+        events, is_drained = protocol.events_received(), nbytes < len(self._buffer)
+        for event in events:
+            self._read_all = is_drained and event is events[-1] and not protocol.reader.buffer
+            if isinstance(event, Frame) and self.error is None:
+                self._take(event)
+        self._write()
+        if isinstance(fault := protocol.parser_exc, PayloadTooBig):
+            self._end(TooBig(f"a message may hold at most {protocol.max_message_size} bytes"))
+        elif fault := fault or protocol.handshake_exc:
+            self._end(ChannelClosed(str(fault)))
+        self._queued.set()
+
+    def pause_writing(self) -> None:
+        self.writable.clear()
+
+    def resume_writing(self) -> None:
+        self.writable.set()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._lost.set()
+        self._end(ChannelClosed("the connection was lost"))
+
+    async def opened(self) -> None:
+        """For the side that dialled: waits for the end of the handshake."""
+        self._write()
+        while self._protocol.state is not OPEN and not self._queue:
+            if self.error is not None:
+                if self._protocol.close_rcvd is None:
+                    raise self.error
+                return  # it was opened and refused at once, which `recv` will tell
+            self._queued.clear()
+            await self._queued.wait()
+
+    def _take(self, frame: Frame) -> None:
+        if frame.opcode is CLOSE:
+            close = self._protocol.close_rcvd
+            assert close is not None
+            kind = Refused if close.code == CloseCode.POLICY_VIOLATION else ChannelClosed
+            self._write()
+            self._end(kind(close.reason or "the connection was lost"))
+            return
+        is_data = frame.opcode is BINARY or frame.opcode is TEXT or frame.opcode is CONT
+        if is_data and frame.fin:
+            data = bytes(frame.data)
+            if self._fragments:
+                data = b"".join([*(part.data for part in self._fragments), data])
+                frame, self._fragments = self._fragments[0], []
+            try:
+                message = data.decode() if frame.opcode is TEXT else data
+            except UnicodeDecodeError:
+                self.hang_up("a text frame is not UTF-8")
+            else:
+                self._deliver(message)
+            return
+        is_tiny = not is_data or (frame.opcode is CONT and len(frame.data) < TINY_BYTES)
+        if is_tiny and not self._tiny_frames.take():
+            self.hang_up(f"more than {TINY_FRAMES_PER_S} pings or tiny fragments a second")
+        elif is_data:
+            self._fragments.append(frame)
+        elif frame.opcode is PONG:
+            self.pongs += 1
+
+    def _deliver(self, message: Message) -> None:
+        if self._listener is None:
+            self._queue.append(message)
+            if len(self._queue) >= QUEUED_MESSAGES:
+                self._transport.pause_reading()
+            return
         try:
-            await self._connection.send(frame)
-        except ConnectionClosed as error:
-            raise _closed(error) from error
+            self._listener(message)
+        except HotlapError as error:
+            self.hang_up(str(error))
 
-    async def recv(self) -> bytes | str:
-        try:
-            return await self._connection.recv()
-        except ConnectionClosed as error:
-            raise _closed(error) from error
+    def _write(self) -> None:
+        data = self._protocol.data_to_send()
+        if data and self.error is None and not self._transport.is_closing():
+            self._transport.write(b"".join(data))
 
-    async def close(self) -> None:
-        await self._connection.close()
+    def _end(self, error: HotlapError) -> None:
+        if self.error is not None:
+            return
+        self.error, transport = error, self._transport
+        for event in (self.ended, self.writable, self._queued):
+            event.set()
+        if not self._lost.is_set():
+            # Closing with data unread would reset the connection, and might lose the peer our
+            # reason. So what it still sends is thrown away, until it closes or its time is up.
+            self._buffer = memoryview(bytearray(PIECE_BYTES))
+            transport.resume_reading()
+            with contextlib.suppress(OSError):
+                transport.write_eof() if transport.can_write_eof() else transport.close()
+            asyncio.get_running_loop().call_later(self.close_timeout_s, self._abort)
+        if self._on_end is not None:
+            self._on_end(error)
 
-
-def _closed(error: ConnectionClosed) -> ChannelClosed:
-    close = error.rcvd or error.sent
-    return ChannelClosed(close.reason if close and close.reason else "the connection was lost")
-
-
-class NoRedirects:
-    """For either kind of websockets client, so that only the address given is ever dialled."""
-
-    def process_redirect(self, exc: Exception) -> Exception | str:
-        return exc
-
-
-class _Direct(NoRedirects, connect):
-    pass
-
-
-def dial_options(api_key: str | None, cookie: str = "") -> dict[str, Any]:
-    headers = {"Authorization": api_key and f"Api-Key {api_key}", "Cookie": cookie}
-    return {
-        "additional_headers": {name: value for name, value in headers.items() if value},
-        "compression": None,
-        "proxy": None,
-        "open_timeout": OPEN_TIMEOUT_S,
-        "close_timeout": CLOSE_TIMEOUT_S,
-        "ping_interval": None,  # a policy that is busy answers no ping, and the referee decides
-    }
-
-
-def api_key_in(variable: str | None) -> str | None:
-    """The key in that environment variable, if one is named."""
-    if variable and not os.environ.get(variable):
-        raise HotlapError(f"the variable {variable} holds no API key")
-    return os.environ[variable] if variable else None
-
-
-def check_address(url: str) -> str:
-    try:
-        parse_uri(url)
-    except (InvalidURI, ValueError) as error:
-        raise HotlapError(f"'{url}' is not an address like ws://host:port") from error
-    return url
-
-
-def public_address(url: str) -> str:
-    """Host and port alone: the rest of an address may hold a secret."""
-    # Not urlsplit, which raises on a mistyped address, and that too needs a name.
-    return re.split("[/?#]", url.partition("://")[2])[0].rpartition("@")[2]
-
-
-async def dial(
-    url: str, api_key: str | None = None, max_size: int = MAX_FRAME_BYTES, cookie: str = ""
-) -> Channel:
-    try:
-        connection = await _Direct(
-            url,
-            **dial_options(api_key, cookie),
-            max_size=max_size,
-            write_limit=MAX_FRAME_BYTES,  # so that a peer that never reads cannot hold up a tick
-        )
-    except (OSError, EOFError, WebSocketException) as error:
-        cause = "connection refused" if isinstance(error, ConnectionRefusedError) else error
-        raise ChannelClosed(f"cannot reach {public_address(url)}: {cause}") from error
-    return _Dialled(connection)
+    def _abort(self) -> None:
+        if not self._lost.is_set():
+            self._transport.abort()

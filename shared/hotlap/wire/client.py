@@ -8,13 +8,12 @@ from typing import Self, TypeVar
 
 import httpx
 from pydantic import BaseModel, TypeAdapter, ValidationError
-from websockets.exceptions import ConnectionClosed
-from websockets.frames import CloseCode
 
 from hotlap.errors import HotlapError
 from hotlap.wire.address import Address
 from hotlap.wire.api import LobbyInfo, MatchRequest, RaceInfo, SeatRequest, Ticket, TrackInfo
-from hotlap.wire.channel import Channel, ChannelClosed, dial
+from hotlap.wire.channel import Channel, ChannelClosed, Refused
+from hotlap.wire.dialling import dial
 from hotlap.wire.policy_messages import MAX_FRAME_BYTES
 from hotlap.wire.stream import (
     ACK_EVERY,
@@ -39,10 +38,6 @@ Body = TypeVar("Body")
 _PASSES = CookieJar()  # a process is one visitor, however many clients it makes
 
 
-class Refused(HotlapError):
-    """The server understood and said no, so there is no use in asking again."""
-
-
 class Stream:
     """The messages of one race. It acknowledges frames, so keep calling `receive`."""
 
@@ -52,13 +47,13 @@ class Stream:
 
     async def send(self, message: ClientMessage) -> None:
         """A connection that has ended is reported by `receive`, which knows why."""
-        with contextlib.suppress(ChannelClosed):
-            await self._channel.send(encode(message))
+        self._channel.send(encode(message))
+        await self._channel.writable.wait()
 
     async def receive(self) -> ServerMessage:
         """Raises `Refused`, or `ChannelClosed` if the connection was lost."""
         while True:
-            message = await self._read()
+            message = decode_server(await self._channel.recv())
             if isinstance(message, Hello):
                 if message.version != VERSION:
                     raise Refused(
@@ -74,15 +69,6 @@ class Stream:
                 self._awaiting_seat = False
             if not self._awaiting_seat:  # until then the server takes a driver for a viewer
                 return message
-
-    async def _read(self) -> ServerMessage:
-        try:
-            return decode_server(await self._channel.recv())
-        except ChannelClosed as error:
-            close = error.__cause__.rcvd if isinstance(error.__cause__, ConnectionClosed) else None
-            if close is not None and close.code == CloseCode.POLICY_VIOLATION:
-                raise Refused(close.reason) from error
-            raise
 
 
 class Client:

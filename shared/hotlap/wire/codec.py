@@ -35,7 +35,10 @@ def unpack(frame: bytes) -> dict[Any, Any]:
 def unpack_numpy(value: object, depth: int = 0) -> object:
     """An array or NumPy scalar for its map, also within a list; anything else as it is."""
     if isinstance(value, list) and depth < 3:
-        return [unpack_numpy(item, depth + 1) for item in value]
+        return [
+            unpack_numpy(item, depth + 1) if item and type(item) in (list, dict) else item
+            for item in value
+        ]
     if not isinstance(value, dict):
         return value
     if b"__npgeneric__" in value:

@@ -17,8 +17,9 @@ from hotlap.errors import HotlapError
 from hotlap.policy import Driver
 from hotlap.wire.address import Address
 from hotlap.wire.answering import Answerer
-from hotlap.wire.channel import Channel, ChannelClosed, dial
+from hotlap.wire.channel import Channel, ChannelClosed, Refused
 from hotlap.wire.client import Client
+from hotlap.wire.dialling import dial
 from hotlap.wire.policy_messages import Metadata
 
 REJOIN_PAUSE_S = 1.0
@@ -47,7 +48,7 @@ async def stay(server: Address, driver: Driver, name: str) -> None:
                 while True:
                     ticket = urllib.parse.quote(str(await bell.recv()), safe="")
                     calls.create_task(_take_call(f"{server.ws}/ws/guests/{ticket}", answerer))
-            except ChannelClosed as error:
+            except (ChannelClosed, Refused) as error:
                 log.warning("%s; dialling again", error)
             finally:
                 await bell.close()
@@ -62,8 +63,7 @@ async def _enter(server: Address, driver: Driver, name: str, key: str) -> Channe
     async with Client(server) as client:
         await client.lobby()  # for a visitor's pass, and to be sure that this is a race server
         bell = await client.dial(f"/guests?{urllib.parse.urlencode({'name': name})}", key)
-    with contextlib.suppress(ChannelClosed):  # a refusal's reason is read just below
-        await bell.send(Metadata.of(driver).pack())
+    bell.send(Metadata.of(driver).pack())
     await bell.recv()  # the welcome
     return bell
 

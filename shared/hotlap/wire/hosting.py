@@ -12,11 +12,14 @@ import uvicorn
 from fastapi import APIRouter, Response
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, generate_latest
 from starlette.types import ASGIApp
-from starlette.websockets import WebSocket, WebSocketDisconnect
+from starlette.websockets import WebSocket
+from uvicorn.protocols.websockets.websockets_sansio_impl import WebSocketsSansIOProtocol
+from websockets.protocol import OPEN
+from websockets.server import ServerProtocol
 
 from hotlap.errors import HotlapError
-from hotlap.wire.channel import ChannelClosed
-from hotlap.wire.policy_messages import MAX_FRAME_BYTES
+from hotlap.wire.channel import Channel
+from hotlap.wire.stamps import StampedSocket
 
 SHUTDOWN_S = 1
 LATENCY_BUCKETS_S = tuple(
@@ -28,12 +31,13 @@ def listen(host: str, port: int) -> socket.socket:
     """Takes the port at once, so that a port in use is reported before any slow start-up."""
     try:
         family, *_, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
-        listener = socket.create_server(address, family=family, backlog=1024)
+        plain = socket.create_server(address, family=family, backlog=1024)
     except socket.gaierror as error:
         raise HotlapError(f"cannot listen on {host}: {error.strerror}") from error
     except OSError as error:
         cause = os.strerror(error.errno or 0).lower()
         raise HotlapError(f"cannot listen on {host} port {port}: {cause}") from error
+    listener = StampedSocket(fileno=plain.detach())
     # Accepted sockets inherit this. Without it, a second small frame waits 40 ms for an ACK.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
@@ -73,8 +77,8 @@ async def hosted(
     """Serves the app while the block runs. `certificate` is a PEM file with chain and key."""
     config = uvicorn.Config(
         app,
-        ws="websockets-sansio",
-        ws_max_size=MAX_FRAME_BYTES,
+        ws=_Opener,
+        ws_max_size=1,  # a client sends nothing before the handshake, and uvicorn reads no further
         ws_per_message_deflate=False,
         ws_ping_interval=None,
         lifespan="off",
@@ -100,34 +104,39 @@ async def hosted(
         await serving
 
 
-class Accepted:
-    """A WebSocket that was dialled in, as a channel."""
+async def accept(websocket: WebSocket, max_size: int) -> Channel:
+    """Completes the handshake, and takes the connection over from uvicorn."""
+    await websocket.accept()
+    opener: _Opener = websocket.state.opener
+    channel = opener.channel = _Accepted(opener, max_size)
+    channel.connection_made(opener.transport)
+    if opener.transport.is_closing():
+        Channel.connection_lost(channel, None)
+    else:
+        opener.transport.set_protocol(channel)
+    return channel
 
-    def __init__(self, websocket: WebSocket) -> None:
-        self._websocket = websocket
-        self.closed = asyncio.Event()
 
-    async def send(self, frame: bytes | str) -> None:
-        kind = "text" if isinstance(frame, str) else "bytes"
-        try:
-            await self._websocket.send({"type": "websocket.send", kind: frame})
-        except (WebSocketDisconnect, RuntimeError) as error:
-            raise ChannelClosed("the connection was lost") from error
+class _Opener(WebSocketsSansIOProtocol):
+    """uvicorn's WebSocket, which tells the app where to find its transport."""
 
-    async def recv(self) -> bytes | str:
-        try:
-            message = await self._websocket.receive()
-        except RuntimeError as error:
-            raise ChannelClosed("the connection was lost") from error
-        if message["type"] != "websocket.receive":
-            raise ChannelClosed("the connection was lost")
-        frame: bytes | str | None = message.get("bytes")
-        return message["text"] if frame is None else frame
+    channel: Channel | None = None  # once that has taken over
 
-    async def close(self, reason: str = "") -> None:
-        """With a reason, it is a refusal, which a client should show and not retry."""
-        self.closed.set()
-        with contextlib.suppress(WebSocketDisconnect, RuntimeError, TimeoutError):
-            async with asyncio.timeout(SHUTDOWN_S):
-                text = reason.encode()[:120].decode(errors="ignore")  # a close frame holds no more
-                await self._websocket.close(1008 if reason else 1000, text)
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        super().connection_made(transport)
+        self.app_state = self.app_state | {"opener": self}
+
+    def shutdown(self) -> None:
+        super().shutdown() if self.channel is None else self.channel.hang_up()
+
+
+class _Accepted(Channel):
+    close_timeout_s = 0.8  # a visitor may be far away, and must still be told why
+
+    def __init__(self, opener: _Opener, max_size: int) -> None:
+        super().__init__(ServerProtocol(state=OPEN), max_size)
+        self._opener = opener
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        super().connection_lost(exc)
+        self._opener.connection_lost(exc)  # uvicorn's shutdown waits for this

@@ -1,30 +1,65 @@
-"""The racing side of the policy protocol: a referee, a connection that redials, and a timer."""
+"""The asking side of the policy protocol: a referee, its connection, and its timer."""
 
 import asyncio
-from collections.abc import Callable
+import contextlib
+import logging
+from collections.abc import AsyncIterator
+from dataclasses import dataclass, field
 from time import perf_counter_ns
-from typing import TypeAlias
+from typing import Self
 
-from hotlap.arrays import Floats, Ints
+from hotlap.arrays import Floats
 from hotlap.errors import HotlapError
-from hotlap.referee import Referee
+from hotlap.referee import FIRST_ANSWER_S, Referee, Reply
 from hotlap.setting import Setting
-from hotlap.verdict import Overdue, Verdict
-from hotlap.wire.channel import OPEN_TIMEOUT_S, Channel, ChannelClosed, Dial
-from hotlap.wire.pacing import POLL_NS
-from hotlap.wire.policy_messages import Metadata, Request, read_reply
+from hotlap.verdict import Turn
+from hotlap.wire.channel import Channel, ChannelClosed, Message, TooBig
+from hotlap.wire.dialling import OPEN_TIMEOUT_S, Dial
+from hotlap.wire.pacing import sleep_until
+from hotlap.wire.policy_messages import (
+    ERROR_TEXT_BYTES,
+    Metadata,
+    Request,
+    oversized_reply,
+    read_reply,
+    reply_limit,
+)
 
 REDIAL_PAUSE_S = 0.1
-# A frame that lies in the socket reaches its reader within this many passes of the event loop.
-LOOK_PASSES = 6
+QUIET_WAIT_S = 2.0  # a longer wait for a first answer is announced
+# Without timestamps, looks are all that tells how late an answer was.
+LOOK_EVERY_NS = 1_000_000
 
-Report: TypeAlias = Callable[[Verdict | Overdue], None]
+log = logging.getLogger(__name__)
 
 
-async def greet(channel: Channel, setting: Setting | None) -> Metadata:
+@dataclass(frozen=True, eq=False)
+class Service:
+    """A policy that can be reached. Nothing else is known about it."""
+
+    name: str
+    dial: Dial
+    budget_ms: float | None = None
+    guest: bool = False
+
+
+@dataclass(slots=True)
+class Question(Turn):
+    """A turn that can be waited for."""
+
+    judged: asyncio.Event = field(default_factory=asyncio.Event)
+
+
+def first_answer_notice(name: str) -> str:
+    return f"{name}: waiting up to {FIRST_ANSWER_S} s for its first answer"
+
+
+async def greet(
+    channel: Channel, setting: Setting | None, seconds: float = OPEN_TIMEOUT_S
+) -> Metadata:
     """Reads a service's metadata, and refuses one that was made for another setting."""
     try:
-        async with asyncio.timeout(OPEN_TIMEOUT_S):
+        async with asyncio.timeout(seconds):
             metadata = Metadata.unpack(await channel.recv())
     except TimeoutError as error:
         raise ChannelClosed("the service sent no metadata after connecting") from error
@@ -34,121 +69,153 @@ async def greet(channel: Channel, setting: Setting | None) -> Metadata:
 
 
 class Link:
-    def __init__(self, dial: Dial, referee: Referee, setting: Setting, report: Report) -> None:
+    """Use `connected` for one connection, or `run` to dial again whenever it is lost."""
+
+    def __init__(self, service: Service, referee: Referee, setting: Setting | None) -> None:
         self.referee = referee
         self.metadata: Metadata | None = None  # of the latest connection
         self.tried = asyncio.Event()  # the first dial has succeeded or failed
         self.up = asyncio.Event()
-        self._dial, self._setting, self._report = dial, setting, report
+        self.question = Question()  # the latest that was sent
+        self._service, self._setting = service, setting
         self._channel: Channel | None = None
-        self._reader: asyncio.Task[None] | None = None
-        self._used = False
+        self._stamped = False
+        self._last_id = -1
         self._batch_size: int | None = None
-        self._watch: asyncio.Handle | None = None
-        self._judged: asyncio.Future[None] | None = None
+        self._reply_limit = 0
+        self._watch: asyncio.TimerHandle | asyncio.Task[None] | None = None
+        self._announcement: asyncio.TimerHandle | None = None
+        self._answered = asyncio.Event()
+
+    @contextlib.asynccontextmanager
+    async def connected(self) -> AsyncIterator[Self]:
+        """Raises if the service cannot be reached, or is not one that may race."""
+        self._channel = channel = await self._service.dial()
+        try:
+            self._stamped, self._last_id, self._reply_limit = channel.start_stamping(), -1, 0
+            patience_s = FIRST_ANSWER_S if self._announce_wait() else OPEN_TIMEOUT_S
+            self.metadata = await greet(channel, self._setting, patience_s)
+            self._end_wait()
+            self.referee.connect()
+            self.tried.set()
+            self.up.set()
+            channel.listen(self._hear, self._lose)
+            yield self
+        finally:
+            self._end_wait()
+            await channel.close()
 
     async def run(self) -> None:
         """Stays connected until it is cancelled."""
         while True:
-            self._used = False
+            self._last_id = -1
             try:
-                await self._converse()
+                async with self.connected():
+                    assert self._channel is not None
+                    await self._channel.ended.wait()
             except HotlapError as error:
-                self.hang_up(str(error))
+                self.referee.disconnect(str(error), perf_counter_ns())
                 self.tried.set()
-            # Turns pace the redials of a connection that was used. Nothing else would.
-            if not self._used:
+            # A connection that was used fails at most once a turn. One that fails before it is
+            # used would be dialled again as fast as the machine can.
+            if self._last_id < 0:
                 await asyncio.sleep(REDIAL_PAUSE_S)
 
-    async def ask(self, tick: int, cars: Ints, state: Floats) -> None:
+    def ask(self, tick: int, state: Floats, question: Question | None = None) -> Question:
         """Takes a turn. `state` has one row per car for a batch, and is flat otherwise."""
-        if self.referee.turn(tick, cars, perf_counter_ns()):
-            assert self._channel is not None
-            self._used = True
-            self._batch_size = len(cars) if state.ndim == 2 else None
-            try:
-                await self._channel.send(Request(state, self.referee.budget, tick).pack())
-            except ChannelClosed as error:
-                self.referee.disconnect(perf_counter_ns(), str(error))
-            else:
-                self.referee.written(perf_counter_ns())
-                self._await_deadline()
-                return
-        self._flush()
+        question, referee = question or Question(), self.referee
+        request_id = max(tick, self._last_id + 1)  # races that share a link are at different ticks
+        if not referee.begin(question, request_id, perf_counter_ns()):
+            question.judged.set()
+            return question
+        assert self._channel is not None
+        self.question, self._last_id = question, request_id
+        self._batch_size = len(state) if state.ndim == 2 else None
+        limit = reply_limit(self._batch_size or 1, referee.budget)
+        if limit != self._reply_limit:
+            self._reply_limit = limit
+            self._channel.limit(max(limit, ERROR_TEXT_BYTES))
+        request = Request(state, referee.budget, request_id).pack()
+        referee.written(self._channel.send_timed(request))
+        self._announce_wait()
+        # Most answers come long before the deadline, and a timer costs less than a task.
+        early_s = (referee.look_at_ns - perf_counter_ns()) / 1e9 - (not self._stamped) * 0.002
+        self._watch = asyncio.get_running_loop().call_later(early_s, self._start_looking)
+        return question
 
-    @property
-    def is_open(self) -> bool:
-        """Whether a request awaits its verdict."""
-        return self.referee.deadline_ns is not None
-
-    async def verdict(self) -> None:
-        if self.is_open:
-            self._judged = asyncio.get_running_loop().create_future()
-            await self._judged
+    async def answered(self) -> None:
+        """Waits until nothing is owed: the answer has come, or the connection was given up."""
+        while self.referee.is_owed:
+            self._answered.clear()
+            await self._answered.wait()
 
     def hang_up(self, reason: str) -> None:
         """Gives up on the connection and on any answer that it owes."""
-        self.referee.disconnect(perf_counter_ns(), reason)
-        self._flush()
+        self.referee.disconnect(reason, perf_counter_ns())
+        self._follow_referee()
 
-    async def _converse(self) -> None:
-        self._channel = channel = await self._dial()
-        try:
-            self.metadata = await greet(channel, self._setting)
-            self.referee.connect()
-            self.tried.set()
-            self.up.set()
-            # A task of its own, so that a referee who gives up on the connection can end it.
-            self._reader = asyncio.create_task(self._read(channel))
-            await asyncio.wait([self._reader])
-            if not self._reader.cancelled():
-                self._reader.result()
-        finally:
-            for pending in (self._reader, self._watch):
-                if pending is not None:
-                    pending.cancel()
-            self._reader = None
-            await channel.close()
-
-    async def _read(self, channel: Channel) -> None:
-        while self.referee.connected:
-            try:
-                frame = await channel.recv()
-            except ChannelClosed as error:
-                self.referee.disconnect(perf_counter_ns(), str(error))
-            else:
-                now = perf_counter_ns()
-                self.referee.reply(read_reply(frame, self._batch_size), now)
-            self._flush()
-
-    def _await_deadline(self) -> None:
-        if (deadline := self.referee.deadline_ns) is None:
-            return
-        loop, now = asyncio.get_running_loop(), perf_counter_ns()
-        if now >= deadline:
-            self._look(now, LOOK_PASSES)
-        elif deadline - now > POLL_NS:
-            self._watch = loop.call_later((deadline - now - POLL_NS) / 1e9, self._await_deadline)
+    def _hear(self, message: Message) -> None:
+        assert self._channel is not None
+        arrived = self._channel.arrival()
+        if not self.referee.is_owed:
+            reply = Reply()
         else:
-            self._watch = loop.call_soon(self._await_deadline)
+            reply = read_reply(message, self._batch_size, self.referee.budget)
+        self.referee.reply(reply, arrived)
+        self._follow_referee()
 
-    def _look(self, began_ns: int, passes: int) -> None:
-        if passes:
-            self._watch = asyncio.get_running_loop().call_soon(self._look, began_ns, passes - 1)
-        else:
-            self.referee.found_nothing(began_ns)
-            self._flush()
+    def _lose(self, error: HotlapError) -> None:
+        assert self._channel is not None
+        reason = str(error)
+        if isinstance(error, TooBig) and self.referee.is_owed:
+            reply = oversized_reply(self._reply_limit)
+            self.referee.reply(reply, self._channel.arrival())
+            reason = reply.reason
+        if self.referee.connected:
+            self.hang_up(reason)
 
-    def _flush(self) -> None:
-        for event in self.referee.events():
-            self._report(event)
-        if self.referee.deadline_ns is None:
+    def _start_looking(self) -> None:
+        self._watch = asyncio.create_task(self._look())
+
+    async def _look(self) -> None:
+        referee, channel = self.referee, self._channel
+        assert channel is not None
+        while referee.is_owed:
+            due_ns = referee.look_at_ns
+            if not (self._stamped or referee.is_open):
+                due_ns = min(due_ns, perf_counter_ns() + LOOK_EVERY_NS)
+            await sleep_until(due_ns, exactly=referee.is_open and not self._stamped)
+            began_ns = perf_counter_ns()
+            await channel.catch_up()  # an answer that it finds cancels this task
+            referee.found_nothing(began_ns)
+            self._follow_referee()
+
+    def _follow_referee(self) -> None:
+        referee = self.referee
+        if not referee.is_open:
+            self.question.judged.set()
+        if not referee.is_owed:
+            self._end_wait()
+            self._answered.set()
             if self._watch is not None:
                 self._watch.cancel()
                 self._watch = None
-            if self._judged is not None and not self._judged.done():
-                self._judged.set_result(None)
-        if not self.referee.connected:
+        if not referee.connected:
             self.up.clear()
-            if self._reader is not None:
-                self._reader.cancel()
+            if self._channel is not None:
+                self._channel.hang_up()
+
+    def _announce_wait(self) -> bool:
+        """Returns whether the wait is for a first answer, which may take long."""
+        if self.referee.has_heard or not self.referee.lockstep:
+            return False
+        notice = first_answer_notice(self._service.name)
+        self._announcement = asyncio.get_running_loop().call_later(
+            QUIET_WAIT_S, log.info, "%s", notice
+        )
+        return True
+
+    def _end_wait(self) -> None:
+        if self._announcement is not None:
+            self._announcement.cancel()
+            self._announcement = None

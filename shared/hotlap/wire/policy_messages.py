@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from pydantic import ValidationError
 
 from hotlap.arrays import Floats
-from hotlap.budget import DEFAULT_BUDGET, Budget
+from hotlap.budget import DEFAULT_BUDGET, Budget, hold_ticks
 from hotlap.errors import HotlapError, first_problem
 from hotlap.policy import Driver, as_numbers, as_plan, as_plans, stack_plans, usable
 from hotlap.referee import Reply
@@ -19,6 +19,9 @@ from hotlap.wire.codec import WireError, pack, unpack, unpack_numpy
 
 STATE = "observation/state"
 MAX_FRAME_BYTES = 4 * 2**20
+ERROR_TEXT_BYTES = 2**16  # room for a traceback, which is not parsed
+ROW_BYTES = 20  # a list of two doubles, which is the longest way to write an action
+OTHER_REPLY_BYTES = 4096  # for the other keys, and for rows beyond those that can be used
 _BAD_ROW = np.full((1, 2), np.nan)
 
 
@@ -88,10 +91,24 @@ def pack_reply(actions: NDArray[Any], request_id: int | None, infer_ms: float) -
     return pack(reply if request_id is None else reply | {"id": request_id})
 
 
-def read_reply(frame: bytes | str, batch_size: int | None) -> Reply:
+def reply_limit(cars: int, budget: Budget) -> int:
+    """The size of the largest reply that is parsed. Parsing more would hold up other races."""
+    usable_bytes = cars * hold_ticks(budget.turn_ticks) * ROW_BYTES
+    return min(OTHER_REPLY_BYTES + usable_bytes, MAX_FRAME_BYTES)
+
+
+def oversized_reply(limit: int) -> Reply:
+    return Reply(reason=f"the reply is larger than the {limit} bytes that its cars can use")
+
+
+def read_reply(
+    frame: bytes | str, batch_size: int | None, budget: Budget = DEFAULT_BUDGET
+) -> Reply:
     """Never raises: what is wrong with a frame is part of the reply."""
     if isinstance(frame, str):
         return Reply(fault=Outcome.ERROR, reason=_error_line(frame))
+    if len(frame) > OTHER_REPLY_BYTES and len(frame) > reply_limit(batch_size or 1, budget):
+        return oversized_reply(reply_limit(batch_size or 1, budget))
     reply = Reply()
     try:
         fields = unpack(frame)
@@ -100,7 +117,7 @@ def read_reply(frame: bytes | str, batch_size: int | None) -> Reply:
             reply.id = reply.id.get(b"data", reply.id)  # a NumPy scalar
         if "actions" not in fields:
             raise WireError("the reply has no 'actions'")
-        reply.plans, reply.finite = usable(_plans(fields["actions"], batch_size))
+        reply.plans, reply.non_finite = usable(_plans(fields["actions"], batch_size))
     except HotlapError as error:
         reply.reason = str(error)
     return reply
@@ -109,9 +126,12 @@ def read_reply(frame: bytes | str, batch_size: int | None) -> Reply:
 def _plans(actions: object, batch_size: int | None) -> NDArray[Any]:
     if batch_size is None:
         return as_plan(unpack_numpy(actions))[None]
-    if isinstance(actions, list) and len(actions) == batch_size:
-        return stack_plans([_row(row) for row in actions])
-    return as_plans(unpack_numpy(actions), batch_size)
+    try:
+        return as_plans(unpack_numpy(actions), batch_size)
+    except HotlapError:
+        if not isinstance(actions, list) or len(actions) != batch_size:
+            raise
+    return stack_plans([_row(row) for row in actions])
 
 
 def _row(row: object) -> NDArray[Any]:

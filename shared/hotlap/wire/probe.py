@@ -1,52 +1,93 @@
-"""Times a service before a race, on a connection of its own so that no policy's memory is used."""
+"""Wakes and times a service before a race, on a connection that no car's memory depends on."""
 
 import asyncio
 import contextlib
 import statistics
-from time import perf_counter
+from collections.abc import Iterable
+from dataclasses import dataclass
 
 import numpy as np
 
+from hotlap.arrays import Floats
 from hotlap.budget import Budget
 from hotlap.errors import HotlapError
+from hotlap.referee import Referee
 from hotlap.setting import Setting
-from hotlap.wire.channel import Dial
-from hotlap.wire.link import greet
-from hotlap.wire.policy_messages import Request, read_reply
+from hotlap.verdict import Outcome, Turn
+from hotlap.wire.link import Link, Service
+from hotlap.wire.policy_messages import Metadata
 
 TRIES = 5
-PATIENCE_S = 1.5
+TIMING_S = 1.5
 HEADROOM = 1.25
 SUGGESTIONS_MS = (10, 16, 33, 50, 100, 200, 500, 1000)
 
 
-async def probe(dial: Dial, budget: Budget, setting: Setting, cars: int = 1) -> str | None:
-    """What will keep this service from making its budget, if anything."""
-    times_ms: list[float] = []
+@dataclass(frozen=True)
+class Trouble:
+    """What will keep a service from making its budget."""
+
+    what: str
+    is_slow: bool = False
+    enough_ms: int | None = None  # a budget that would do
+
+    @property
+    def remedy(self) -> str:
+        """For someone at a command line."""
+        if not self.is_slow:
+            return "its car misses every turn until that is mended"
+        return f"try --budget-ms {self.enough_ms}" if self.enough_ms else "try a quicker policy"
+
+
+def made_up_state(setting: Setting, cars: int | None = None) -> Floats:
+    """A batch for so many cars, or else one flat state."""
+    return np.full((cars, setting.state_size) if cars else setting.state_size, 0.25, np.float32)
+
+
+async def wake(link: Link, setting: Setting, cars: int = 1) -> Turn:
+    """Waits for a first answer. Under a lockstep referee, that may take as long as compiling."""
+    question = link.ask(0, _state_for(link, setting, cars))
+    await question.judged.wait()
+    return question
+
+
+async def probe(
+    service: Service, budget: Budget, setting: Setting, cars: int = 1, *, patient: bool = True
+) -> tuple[Metadata | None, Trouble | None]:
+    """Unless `patient`, the first answer gets no more time than the others."""
+    link = Link(service, Referee(budget, lockstep=patient), setting)
+    turns: list[Turn] = []
     try:
-        channel = await dial()
-        try:
-            batch_size = cars if (await greet(channel, setting)).batch else None
-            state = np.full((batch_size or 1, setting.state_size), 0.25, np.float32)
+        async with link.connected():
+            if patient and (first := await wake(link, setting, cars)).outcome.is_miss:
+                return link.metadata, Trouble(first.reason)
+            link.referee.lockstep = False
             with contextlib.suppress(TimeoutError):
-                async with asyncio.timeout(PATIENCE_S):
-                    for request_id in range(TRIES):
-                        began = perf_counter()
-                        request = Request(state if batch_size else state[0], budget, request_id)
-                        await channel.send(request.pack())
-                        reply = read_reply(await channel.recv(), batch_size)
-                        times_ms.append((perf_counter() - began) * 1000)
-                        if reply.plans is None:
-                            return reply.reason
-        finally:
-            await channel.close()
+                async with asyncio.timeout(TIMING_S):
+                    while len(turns) < TRIES and link.up.is_set():
+                        turns.append(link.ask(0, _state_for(link, setting, cars)))
+                        await link.answered()
+            return link.metadata, trouble_in(turns, budget)
     except HotlapError as error:
-        return str(error)
-    if not times_ms:
-        return f"no answer within {PATIENCE_S:g} s"
-    round_trip = statistics.median_low(times_ms)
-    if round_trip <= budget.ms:
+        return link.metadata, Trouble(str(error))
+
+
+def trouble_in(turns: Iterable[Turn], budget: Budget) -> Trouble | None:
+    """Blames a service only if most of these turns are known to have missed."""
+    judged = [turn for turn in turns if turn.outcome not in (Outcome.OPEN, Outcome.OWED)]
+    missed = [turn for turn in judged if turn.outcome.is_miss]
+    if 2 * len(missed) <= len(judged):
         return None
-    enough = [ms for ms in SUGGESTIONS_MS if ms >= HEADROOM * round_trip]
-    advice = f"try {enough[0]}" if enough else "try --lockstep"
-    return f"round trip {round_trip:.0f} ms exceeds {budget.ms:g} ms; {advice}"
+    late_ms = [turn.latency_ms for turn in missed if turn.latency_ms is not None]
+    if missed[-1].outcome is not Outcome.LATE or not late_ms:
+        return Trouble(missed[-1].reason, missed[-1].outcome is Outcome.LATE)
+    takes_ms = statistics.median_low(late_ms)
+    return Trouble(
+        f"round trip {takes_ms:.1f} ms exceeds {budget.ms:g} ms",
+        True,
+        next((ms for ms in SUGGESTIONS_MS if ms >= HEADROOM * takes_ms), None),
+    )
+
+
+def _state_for(link: Link, setting: Setting, cars: int) -> Floats:
+    return made_up_state(setting, cars if link.metadata and link.metadata.batch else None)

@@ -63,6 +63,7 @@ class CarFrame:
     stopped: bool  # braking because its driver is silent
     latency_ms: float | None  # the latest that is known
     misses: int
+    gone: bool = False  # its service could not be reached at its latest turn
     recorded_ticks: int = 0
     input_id: int = 0  # of the latest `input` that has been applied
 

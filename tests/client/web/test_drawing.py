@@ -7,8 +7,8 @@ import pytest
 
 from hotlap.race_plan import Entry, RacePlan
 from hotlap.tracks.catalog import load_track
-from hotlap_server.frames import hello
 from support.browser import Tab
+from support.races import hello
 
 WEB = importlib.resources.files("hotlap_client") / "web"
 ORIGIN = "http://page.test/"

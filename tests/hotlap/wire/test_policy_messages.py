@@ -34,7 +34,8 @@ def test_the_bytes_of_an_array():
 )
 def test_good_replies(actions, plan):
     reply = read_reply(pack({"actions": actions, "unknown": array(dtype="O")}), None)
-    assert reply.plans.tolist() == [plan] and reply.plans.dtype == np.float32 and reply.finite.all()
+    assert reply.plans.tolist() == [plan] and reply.plans.dtype == np.float32
+    assert reply.non_finite is None
 
 
 @pytest.mark.parametrize(
@@ -66,7 +67,7 @@ def test_a_text_frame_is_an_error_with_its_last_line():
 def test_in_a_batch_of_lists_only_the_bad_rows_are_bad():
     rows = [[[0, 1]], "no", [[0, 0], [1, 1]], [[float("inf"), 0]]]
     reply = read_reply(pack({"actions": rows}), 4)
-    assert reply.finite.tolist() == [True, False, True, False]
+    assert reply.non_finite.tolist() == [False, True, False, True]
     assert reply.plans[0].tolist() == [[0, 1], [0, 1]]
 
 
@@ -96,7 +97,8 @@ VALUES = st.recursive(
 def test_no_frame_gets_past_the_readers_as_anything_but_a_clear_error(frame):
     for cars in (None, 2):
         reply = read_reply(frame, cars)
-        assert reply.reason or np.abs(reply.plans[reply.finite]).max(initial=0) <= 1
+        finite = ... if reply.non_finite is None else ~reply.non_finite
+        assert reply.reason or np.abs(reply.plans[finite]).max(initial=0) <= 1
     for read in (Request.unpack, Metadata.unpack, decode_client):
         try:
             read(frame)

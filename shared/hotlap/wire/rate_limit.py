@@ -3,7 +3,7 @@
 from time import monotonic
 
 
-class Allowance:
+class RateLimit:
     def __init__(self, per_s: float, burst: float) -> None:
         self._per_s, self._burst = per_s, burst
         self._left, self._refilled = burst, monotonic()

@@ -1,0 +1,82 @@
+"""A process in which races are simulated again, for a replay, a ghost or a demo.
+
+In a thread of the server, that work would hold the GIL each time that a tick needs it back.
+"""
+
+import asyncio
+import os
+from collections.abc import Callable
+from multiprocessing.connection import Connection
+from multiprocessing.process import BaseProcess
+from typing import TypeVar
+
+from hotlap.errors import HotlapError
+from hotlap.processes import SPAWN, follow_parent
+from hotlap_server.quota import Quota
+from hotlap_server.refusal import Refusal
+from hotlap_server.visitors import Visitor
+
+MAX_JOBS, VISITORS_JOBS = 200, 3
+NICENESS = 5
+
+Product = TypeVar("Product")
+
+
+class Resimulation:
+    """One job at a time. The process starts with the first, or with `start`."""
+
+    def __init__(self) -> None:
+        self._jobs = Quota("replays, ghosts and demos in the making", MAX_JOBS, VISITORS_JOBS)
+        self._turn = asyncio.Lock()
+        self._process: BaseProcess | None = None
+
+    def start(self) -> None:
+        if self._process is None or not self._process.is_alive():
+            self._pipe, theirs = SPAWN.Pipe()
+            with theirs:
+                self._process = SPAWN.Process(target=_work, args=[theirs], daemon=True)
+                self._process.start()
+
+    async def run(self, visitor: Visitor, job: Callable[[], Product]) -> Product:
+        """The job and its product must survive pickling, so make it with `functools.partial`."""
+        with self._jobs.held(visitor):
+            # Shielded, or a job that nobody waits for would leave its product to the next.
+            return await asyncio.shield(self._in_turn(job))
+
+    async def idle(self) -> None:
+        async with self._turn:
+            pass
+
+    def close(self) -> None:
+        if self._process is not None:
+            self._process.kill()
+
+    async def _in_turn(self, job: Callable[[], Product]) -> Product:
+        async with self._turn:
+            return await asyncio.to_thread(self._exchange, job)
+
+    def _exchange(self, job: Callable[[], Product]) -> Product:
+        try:
+            self.start()
+            self._pipe.send(job)
+            product: Product | HotlapError = self._pipe.recv()
+        except (EOFError, OSError) as error:
+            raise Refusal(503, "the server could not work that out; try again") from error
+        if isinstance(product, HotlapError):
+            raise product
+        return product
+
+
+def _work(pipe: Connection) -> None:
+    follow_parent()
+    import hotlap_server.playback  # noqa: F401 - now, so that the first job need not wait for it
+
+    if hasattr(os, "nice"):
+        os.nice(NICENESS)
+    while True:
+        try:
+            pipe.send(pipe.recv()())
+        except HotlapError as error:
+            pipe.send(error)
+        except (EOFError, BrokenPipeError):
+            return

@@ -1,0 +1,31 @@
+"""Does before the first race what libraries and caches would otherwise do within a tick."""
+
+import typing
+
+import httpx
+from starlette.types import ASGIApp
+
+from hotlap.race import Race
+from hotlap.race_plan import Entry, RacePlan
+from hotlap.replay import Replay
+from hotlap.result import Percentiles
+from hotlap.wire.stream import Format
+from hotlap_server.hello import encoded_walls
+from hotlap_server.lobby import Lobby
+
+# The last is no file. Looking for it readies every route on the way.
+PATHS = ("/openapi.json", "/api/lobby", "/api/tally", "/api/results?limit=1", "/metrics", "/", "/-")
+
+
+async def warm_up(app: ASGIApp, lobby: Lobby) -> None:
+    for track in lobby.tracks.values():
+        for format in typing.get_args(Format):
+            encoded_walls(track, format)
+    race = Race(RacePlan(track, (Entry(name="", budget_ms=None),), setting=lobby.config.setting))
+    Replay.of(race, race.result()).pack()
+    Percentiles.of([0.0])
+    transport = httpx.ASGITransport(app)
+    async with httpx.AsyncClient(transport=transport, base_url="http://localhost") as client:
+        for path in PATHS:
+            await client.get(path)
+        await client.post("/api/races", json={})

@@ -1,0 +1,42 @@
+import pytest
+
+from hotlap_server.capacity import UNMEASURED_RACES, Capacity
+from hotlap_server.clock import due_ns
+
+MS = 10**6
+
+
+def after(races, ms_each, late_ms=lambda beat: 0, beats=180):
+    """A capacity that has seen three seconds of made-up beats, and the time then."""
+    capacity, beat = Capacity(), 0
+    while beat < beats:
+        began = due_ns(beat) + late_ms(beat) * MS
+        capacity.note(due_ns(beat), began, began + round(races * ms_each * MS), races)
+        beat += 1 + max(late_ms(beat) // 17 - 2, 0)
+    return capacity, due_ns(beat)
+
+
+@pytest.mark.parametrize(("races", "full"), [(1, False), (100, False), (116, True)])
+def test_it_is_full_before_a_beat_takes_a_whole_tick(races, full):
+    capacity, now = after(races, 0.1)
+    assert capacity.is_full(now) == full
+
+
+def test_races_that_start_together_are_let_in_at_the_measured_cost():
+    assert Capacity().has_room(0, UNMEASURED_RACES) and not Capacity().has_room(0, 100)
+    capacity, now = after(10, 0.2)
+    assert capacity.has_room(now, 58) and not capacity.has_room(now, 59)
+
+
+@pytest.mark.parametrize(
+    ("late_ms", "full"),
+    [
+        (lambda beat: 15, False),  # coarse timers
+        (lambda beat: 900 * (beat == 120), False),  # one stall
+        (lambda beat: 90 * (beat % 6 == 0), True),
+    ],
+)
+def test_only_losing_time_again_and_again_makes_it_full(late_ms, full):
+    capacity, now = after(3, 0.1, late_ms)
+    assert capacity.is_full(now) == full and capacity.has_room(now, 4) != full
+    assert not capacity.is_full(now + 60_000 * MS)
