@@ -7,8 +7,8 @@ import uvicorn
 from fastapi import FastAPI, WebSocket
 from pydantic import BaseModel
 
+from hotlap.pauses import shorten_pauses
 from hotlap.wire.hosting import address_of, listen
-from hotlap_cli.stopping import settle_heap
 from hotlap_policies.drivers import load_driver
 
 app = FastAPI()
@@ -38,6 +38,6 @@ if __name__ == "__main__":
     config = uvicorn.Config(
         app, ws="websockets-sansio", ws_per_message_deflate=False, log_level="error"
     )
-    settle_heap()
+    shorten_pauses()
     print(f"It is at ws://{address_of(listener)}", file=sys.stderr, flush=True)
     uvicorn.Server(config).run([listener])

@@ -9,11 +9,12 @@ from dataclasses import dataclass
 
 from hotlap.budget import Budget
 from hotlap.setting import Setting
-from hotlap.wire.channel import ChannelClosed, Refused
+from hotlap.wire.channel import Channel, ChannelClosed, Refused
 from hotlap.wire.codec import WireError
 from hotlap.wire.dialling import check_address, dial, public_address
 from hotlap.wire.link import Service, greet
 from hotlap_cli.service_process import ServiceProcess
+from hotlap_policies.drivers import load_driver
 
 HUMAN = "human"
 SHIPPED_FIELD = ("rules", "mlp", "td3")
@@ -33,17 +34,34 @@ class Entrant:
     def is_remote(self) -> bool:
         return self.driver.startswith(("ws://", "wss://"))
 
+    @property
+    def is_stateless(self) -> bool:
+        return self.driver in SHIPPED_FIELD or self.driver.endswith(".npz")
+
+
+async def _undialled() -> Channel:
+    raise ChannelClosed("it answers only in lockstep")
+
 
 class Field:
     """Starts a process for each driver that needs one. They end when the stack closes."""
 
-    def __init__(self, stack: contextlib.ExitStack, specs: Sequence[str], setting: Setting) -> None:
+    def __init__(
+        self,
+        stack: contextlib.ExitStack,
+        specs: Sequence[str],
+        setting: Setting,
+        *,
+        lockstep: bool = False,
+    ) -> None:
         self.entrants = [Entrant.parse(spec) for spec in specs]
         self._setting = setting
         self.processes = {
             seat: stack.enter_context(ServiceProcess(entrant.driver, setting))
             for seat, entrant in enumerate(self.entrants)
-            if entrant.driver != HUMAN and not entrant.is_remote
+            if entrant.driver != HUMAN
+            and not entrant.is_remote
+            and not (lockstep and entrant.is_stateless)
         }
 
     def services(self, api_key: str | None = None) -> list[Service | None]:
@@ -60,6 +78,13 @@ class Field:
                     name = asyncio.run(self._name_of(url, api_key))
                     remotes[entrant] = Service(
                         name, functools.partial(dial, url, api_key), entrant.budget_ms
+                    )
+                services.append(remotes[entrant])
+            elif entrant.is_stateless:
+                if entrant not in remotes:
+                    driver = load_driver(entrant.driver, self._setting)
+                    remotes[entrant] = Service(
+                        driver.name, _undialled, entrant.budget_ms, driver=driver
                     )
                 services.append(remotes[entrant])
             else:

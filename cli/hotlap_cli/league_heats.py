@@ -28,8 +28,8 @@ def isolate(driver: str, setting: Setting) -> Iterator[Driver]:
 
 def live(heats: Sequence[Heat]) -> Finished:
     """One heat at a time, so that no entry's latency is another heat's doing."""
+    from hotlap.pauses import shorten_pauses
     from hotlap_cli.local_server import compile_physics
-    from hotlap_cli.stopping import settle_heap
     from hotlap_server.match import Conditions, Match
     from hotlap_server.runtime import Runtime
     from hotlap_server.seats import Seat
@@ -46,7 +46,7 @@ def live(heats: Sequence[Heat]) -> Finished:
             )
             match = Match(conditions, seats)
             compile_physics([plan.track], plan.setting)
-            settle_heap()
+            shorten_pauses()
             asyncio.run(match.run(Runtime()))
         assert match.replay is not None
         yield heat, match.replay.pack()

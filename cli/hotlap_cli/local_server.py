@@ -12,6 +12,7 @@ from pathlib import Path
 import platformdirs
 
 from hotlap.errors import HotlapError
+from hotlap.pauses import shorten_pauses
 from hotlap.race import Race
 from hotlap.race_plan import Entry, RacePlan, distinct
 from hotlap.replay import Replay
@@ -21,7 +22,6 @@ from hotlap.wire.address import Address
 from hotlap.wire.hosting import address_of, hosted
 from hotlap.wire.link import Service
 from hotlap_cli.output import say
-from hotlap_cli.stopping import settle_heap
 from hotlap_server.access import Access
 from hotlap_server.app import create_app
 from hotlap_server.config import ServerConfig
@@ -56,7 +56,7 @@ def compile_physics(tracks: Iterable[Track], setting: Setting) -> None:
     for track, contact in itertools.product(tracks, (False, True)):
         entry = Entry(name="warm-up", budget_ms=None)
         race = Race(RacePlan(track, (entry,), contact=contact, setting=setting))
-        race.steer(0, race.actions[0])
+        race.steer(0, (0, 0))
         race.step()
 
 
@@ -70,7 +70,7 @@ async def serving(
     app = create_app(lobby, access or Access(), PAGE, replays)
     await warm_up(app, lobby)
     async with hosted(app, listener):
-        settle_heap()
+        shorten_pauses()
         try:
             yield Address(f"http://{address_of(listener)}")
         finally:

@@ -89,8 +89,8 @@ def _serve(reports: Connection, spec: str, setting: Setting, quiet: bool) -> Non
     os.dup2(1, 2)
     sys.stdout = sys.stderr
 
+    from hotlap.pauses import shorten_pauses
     from hotlap.wire.hosting import address_of, hosted, listen
-    from hotlap_cli.stopping import settle_heap
     from hotlap_policies.drivers import load_driver
     from hotlap_policies.service import create_app
 
@@ -98,7 +98,7 @@ def _serve(reports: Connection, spec: str, setting: Setting, quiet: bool) -> Non
         driver = load_driver(spec, setting)
         listener = listen("127.0.0.1", 0)
         async with hosted(create_app(driver), listener):
-            settle_heap()
+            shorten_pauses()
             reports.send((driver.name, f"ws://{address_of(listener)}"))
             await asyncio.Event().wait()
 

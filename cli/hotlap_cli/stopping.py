@@ -1,9 +1,7 @@
 """Ctrl-C and SIGTERM as a request to finish in good order, on any system."""
 
 import asyncio
-import gc
 import signal
-import sys
 from collections.abc import Callable, Coroutine
 from typing import Any, TypeVar
 
@@ -45,9 +43,3 @@ async def until(stop: asyncio.Event, *works: Coroutine[Any, Any, object]) -> Non
     for task in tasks:
         if not task.cancelled():
             task.result()
-
-
-def settle_heap() -> None:
-    """Call after start-up. Else each full collection walks all imports, for 50 ms or more."""
-    gc.freeze()
-    sys.setswitchinterval(0.0005)  # nor may a thread keep the event loop waiting for the usual 5 ms

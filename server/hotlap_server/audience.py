@@ -3,24 +3,24 @@
 import asyncio
 from collections.abc import Callable
 
-from hotlap.wire.stream import Format, Frame, encode
+from hotlap.wire.channel import Message
+from hotlap.wire.stream import Format
 
 
 class Audience:
-    """Holds only the latest frame, which is built and encoded once, and only if it is wanted."""
+    """Holds only the latest frame, which is encoded once, and only if it is wanted."""
 
-    def __init__(self, build_frame: Callable[[], Frame]) -> None:
+    def __init__(self, encode_frame: Callable[[Format], Message]) -> None:
         self.frame_version = self.info_version = 0
         self.viewers: list[Callable[[], None]] = []  # each sends what its client lacks
-        self._build_frame = build_frame
-        self._frame: Frame | None = None
-        self._encoded: dict[Format, bytes | str] = {}
+        self._encode_frame = encode_frame
+        self._encoded: dict[Format, Message] = {}
         self._showing = False
 
     def new_frame(self) -> None:
         """Viewers are served in the next pass of the event loop, after this beat's requests."""
         self.frame_version += 1
-        self._frame, self._encoded = None, {}
+        self._encoded.clear()
         if self.viewers and not self._showing:
             self._showing = True
             asyncio.get_running_loop().call_soon(self._show)
@@ -29,10 +29,9 @@ class Audience:
         self.info_version += 1
         self.new_frame()
 
-    def frame(self, format: Format) -> bytes | str:
+    def frame(self, format: Format) -> Message:
         if format not in self._encoded:
-            self._frame = self._frame or self._build_frame()
-            self._encoded[format] = encode(self._frame, format)
+            self._encoded[format] = self._encode_frame(format)
         return self._encoded[format]
 
     def _show(self) -> None:

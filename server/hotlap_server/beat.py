@@ -5,6 +5,7 @@ import contextlib
 from collections.abc import Iterator
 from time import perf_counter_ns
 
+from hotlap.pauses import collect_if_due
 from hotlap_server.capacity import Capacity
 from hotlap_server.clock import due_ns
 
@@ -17,7 +18,7 @@ class Beat:
 
     def __init__(self) -> None:
         self._capacity = Capacity()
-        self._races = 0
+        self._races = self._measuring = 0
         self._waiting: dict[int, list[asyncio.Future[None]]] = {}
 
     @property
@@ -36,6 +37,8 @@ class Beat:
             yield
         finally:
             self._races -= 1
+            if not self._races:
+                collect_if_due()
 
     def wait(self, beat: int) -> asyncio.Future[None]:
         """Until the beat of that number, which may be past."""
@@ -46,6 +49,12 @@ class Beat:
         self._waiting[beat].append(future := loop.create_future())
         return future
 
+    def resume(self) -> None:
+        """Call when a race goes on after waiting for a policy, so that its work is counted too."""
+        if not self._measuring:
+            now_ns = perf_counter_ns()
+            self._measure_from(now_ns, now_ns, 0)
+
     def _strike(self, beat: int) -> None:
         loop, now_ns = asyncio.get_running_loop(), perf_counter_ns()
         if now_ns < due_ns(beat):  # a coarse timer may be early
@@ -55,7 +64,13 @@ class Beat:
         for race in races:
             if not race.cancelled():
                 race.set_result(None)
-        loop.call_soon(loop.call_soon, self._measure, due_ns(beat), now_ns, len(races))
+        self._measure_from(due_ns(beat), now_ns, len(races))
 
-    def _measure(self, due_at_ns: int, began_ns: int, races: int) -> None:
-        self._capacity.note(due_at_ns, began_ns, perf_counter_ns(), races)
+    def _measure_from(self, due_at_ns: int, began_ns: int, races: int) -> None:
+        def note() -> None:
+            self._measuring -= 1
+            self._capacity.note(due_at_ns, began_ns, perf_counter_ns(), races)
+
+        loop = asyncio.get_running_loop()
+        self._measuring += 1
+        loop.call_soon(loop.call_soon, note)

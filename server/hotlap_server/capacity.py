@@ -2,13 +2,13 @@
 
 import collections
 from dataclasses import dataclass
-from statistics import median_low
 
 from hotlap_server.clock import MAX_DEBT_TICKS, TICK_NS
 
 # The judgement is the median over these windows, so a single stall refuses nobody.
 WINDOW_NS, WINDOWS = 250_000_000, 9
-MAX_BUSY_SHARE = 0.7  # of a tick, for steps, requests and frames; inputs and answers need the rest
+LATEST_WINDOWS = 3
+MAX_BUSY_SHARE = 0.75  # of a tick, for steps, requests and frames; inputs and answers need the rest
 MAX_LOST_SHARE = 0.05  # of real time, by which races may fall behind for good
 UNMEASURED_RACES = 16  # that may start before there is a measurement
 
@@ -38,7 +38,7 @@ class Capacity:
         window.busy_ns += ended_ns - began_ns
         window.lost_ns += max(began_ns - due_ns - MAX_DEBT_TICKS * TICK_NS, 0)
         window.steps, window.races = window.steps + races, max(window.races, races)
-        if ended_ns - window.began_ns >= WINDOW_NS:
+        if window.steps and ended_ns - window.began_ns >= WINDOW_NS:
             window.ended_ns, self._open = ended_ns, None
             self._windows.append(window)
 
@@ -52,10 +52,14 @@ class Capacity:
         return sum(strained) > WINDOWS // 2
 
     def has_room(self, now_ns: int, races: int) -> bool:
-        """Whether so many races would fit, at what a race has cost of late."""
+        """Whether so many races would fit, at what a race has cost of late.
+
+        A beat has a cost of its own, so a race's share falls as their number grows. A crowd that
+        starts together is therefore let in by steps, each of which errs on the safe side.
+        """
         if not (windows := self._recent(now_ns)):
             return races <= UNMEASURED_RACES
-        share = median_low(window.share_per_race for window in windows)
+        share = min(window.share_per_race for window in windows[-LATEST_WINDOWS:])
         return share * races <= MAX_BUSY_SHARE and not self.is_full(now_ns)
 
     def _recent(self, now_ns: int) -> list[_Window]:

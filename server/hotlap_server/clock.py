@@ -33,18 +33,19 @@ class Clock:
 
         Returns how many nanoseconds late the server was through its own fault.
         """
-        behind_ns = max(woke_ns - due_ns(self.beat), 0)
-        self._excused_ns = min(self._excused_ns, behind_ns)
-        own_ns = behind_ns - self._excused_ns
+        behind_ns, waited_ns = max(woke_ns - due_ns(self.beat), 0), stepped_ns - woke_ns
+        own_ns = max(behind_ns - self._excused_ns, 0)
         self._lateness_ms.append(own_ns / 1e6)
         self._overruns += own_ns > TICK_NS
-        self._waited_ns += stepped_ns - woke_ns
-        self._excused_ns += stepped_ns - woke_ns
+        self._waited_ns += waited_ns
+        self._excused_ns = behind_ns - own_ns + waited_ns
 
-        # Catching up without bound would turn one stall into a burst that nobody can drive.
-        excess = max(next_beat(stepped_ns) - self.beat - MAX_DEBT_TICKS, 0)
-        self._dropped += excess
-        self.beat += excess + 1
+        if behind_ns + waited_ns > TICK_NS:
+            # Catching up without bound would turn one stall into a burst that nobody can drive.
+            excess = max(next_beat(stepped_ns) - self.beat - MAX_DEBT_TICKS, 0)
+            self._dropped += excess
+            self.beat += excess
+        self.beat += 1
         return own_ns
 
     def report(self) -> ClockReport:

@@ -4,10 +4,10 @@ import bisect
 import math
 from array import array
 
-from hotlap.arrays import Bools, Floats
+from hotlap.arrays import Floats
 from hotlap.scoring import Score, positions
 from hotlap.setting import TICK_RATE
-from hotlap.wire.stream import CarFrame, Frame
+from hotlap.wire.stream import CarFrame
 from hotlap.world import World
 
 
@@ -19,57 +19,47 @@ class Leader:
 
     def note(self, world: World) -> None:
         """Call after each step."""
-        self._furthest_m.append(max(self._furthest_m[-1], *(s.distance_m for s in world.scores)))
+        furthest_m = self._furthest_m[-1]
+        for score in world.scores:
+            if score.distance_m > furthest_m:
+                furthest_m = score.distance_m
+        self._furthest_m.append(furthest_m)
 
-    def gap_s(self, tick: int, score: Score, winner_s: float) -> float | None:
-        if score.status == "retired":
+    def gap_s(self, world: World, score: Score) -> float | None:
+        if score.status == "running":
+            passed = bisect.bisect_left(self._furthest_m, score.distance_m, 0, world.tick)
+            return (world.tick - passed) / TICK_RATE if score.distance_m > 0 else 0.0
+        if score.time_s is None:
             return None
-        if score.time_s is not None:
-            return score.time_s - winner_s
-        passed = bisect.bisect_left(self._furthest_m, score.distance_m)
-        return max(tick - passed, 0) / TICK_RATE if score.distance_m > 0 else 0.0
+        return score.time_s - min(other.time_s or math.inf for other in world.scores)
 
 
-def frame(
-    world: World,
-    leader: Leader,
-    actions: Floats,
-    stopped: Bools,
-    latencies_ms: list[float | None],
-    misses: list[int],
-    gone: list[bool],
-) -> Frame:
-    poses = world.simulator.cars[["x", "y", "hx", "hy", "touching"]].tolist()
-    states, applied, halted = world.states.tolist(), actions.tolist(), stopped.tolist()
-    winner_s = min(score.time_s or math.inf for score in world.scores)
+def car_frames(world: World, leader: Leader, actions: Floats) -> list[CarFrame]:
+    """All that the world knows. How the cars are being driven is for the caller to add."""
+    scores, columns, now_s = world.scores, world.columns, world.tick / TICK_RATE
+    x, y, hx, hy = columns["x"], columns["y"], columns["hx"], columns["hy"]
+    states, applied, places = world.states.tolist(), actions.tolist(), positions(scores)
     cars = []
-    for car, (score, position) in enumerate(
-        zip(world.scores, positions(world.scores), strict=True)
-    ):
-        x, y, hx, hy, touching = poses[car]
+    for car, score in enumerate(scores):
         laps_s, running = score.laps_s, score.status == "running"
         cars.append(
             CarFrame(
-                x=x,
-                y=y,
-                heading=(hx, hy),
-                state=states[car],
-                action=tuple(applied[car]),
-                status=score.status,
-                position=position,
-                distance_m=score.distance_m,
-                gap_s=leader.gap_s(world.tick, score, winner_s),
+                x[car],
+                y[car],
+                (hx[car], hy[car]),
+                states[car],
+                applied[car],
+                score.status,
+                places[car],
+                score.distance_m,
+                gap_s=leader.gap_s(world, score),
                 lap=len(laps_s),
-                lap_s=world.tick / TICK_RATE - sum(laps_s) if running else 0.0,
+                lap_s=now_s - score.lap_began_s if running else 0.0,
                 last_lap_s=laps_s[-1] if laps_s else None,
-                best_lap_s=min(laps_s, default=None),
+                best_lap_s=min(laps_s) if laps_s else None,
                 crashes=score.crashes,
                 contacts=score.contacts,
-                touching=touching and running,
-                stopped=halted[car] and running,
-                latency_ms=latencies_ms[car],
-                misses=misses[car],
-                gone=gone[car],
+                touching=running and columns["touching"][car],
             )
         )
-    return Frame(tick=world.tick, countdown_s=0.0, cars=cars)
+    return cars

@@ -3,7 +3,7 @@
 import weakref
 
 import numpy as np
-import pydantic_core
+import orjson
 
 from hotlap.race_plan import RacePlan
 from hotlap.tracks.track import Track
@@ -42,4 +42,4 @@ def encoded_walls(track: Track, format: Format) -> bytes:
 def _entries(left: list[object], right: list[object], format: Format) -> bytes:
     """The two keys and their values, without the map around them."""
     walls = {"left": left, "right": right}
-    return pydantic_core.to_json(walls)[1:-1] if format == "json" else pack(walls)[1:]
+    return orjson.dumps(walls)[1:-1] if format == "json" else pack(walls)[1:]

@@ -8,10 +8,10 @@ from hotlap.race import Race
 from hotlap.race_plan import RacePlan
 from hotlap.result import ClockReport
 from hotlap.verdict import Outcome, Verdict
-from hotlap.wire.stream import Frame
-from hotlap_server import frames
+from hotlap.wire.stream import CarFrame
 from hotlap_server.beat import Beat
 from hotlap_server.clock import Clock, next_beat
+from hotlap_server.frames import Leader, car_frames
 from hotlap_server.policy_connections import PolicyConnections
 from hotlap_server.runtime import Runtime
 from hotlap_server.seats import Seat
@@ -29,7 +29,7 @@ class LiveRace:
             for car, seat in enumerate(seats)
             if seat.person is not None
         ]
-        self._leader = frames.Leader()
+        self._leader = Leader()
         self._clock: Clock | None = None
         self._stopping = False
 
@@ -57,6 +57,7 @@ class LiveRace:
             for question in policies.awaited(race):
                 await question.judged.wait()
                 stepped_ns = perf_counter_ns()
+                beat.resume()
             runtime.metrics.tick(clock.tick(woke_ns, stepped_ns))
             if not self.unpaused.is_set():
                 await self._pause(clock, beat)
@@ -83,21 +84,16 @@ class LiveRace:
                 race.retire(car)
             self._step()
 
-    def frame(self) -> Frame:
-        race = self.race
-        frame = frames.frame(
-            race.world,
-            self._leader,
-            race.actions,
-            race.controls.stopped(race.tick - 1),
-            race.turns.latest_ms,
-            race.turns.misses,
-            race.turns.gone,
-        )
+    def car_frames(self) -> list[CarFrame]:
+        race, turns, tick = self.race, self.race.turns, self.race.tick - 1
+        cars = car_frames(race.world, self._leader, race.actions)
+        for car, shown in enumerate(cars):
+            shown.stopped = race.controls.is_stopped(car, tick) and shown.status == "running"
+            shown.latency_ms, shown.misses = turns.latest_ms[car], turns.misses[car]
+            shown.unverified, shown.gone = turns.unverified[car], turns.gone[car]
         for car, person, _ in self._people:
-            frame.cars[car].recorded_ticks = person.recorder.ticks
-            frame.cars[car].input_id = person.applied_id
-        return frame
+            cars[car].recorded_ticks, cars[car].input_id = person.recorder.ticks, person.applied_id
+        return cars
 
     def _step(self) -> None:
         race = self.race
@@ -106,8 +102,10 @@ class LiveRace:
         self._leader.note(race.world)
         for (car, person, _), has_wheel in zip(self._people, driving, strict=True):
             person.recorder.note(race, car, driving=has_wheel)
-        if self._people and all(race.world.scores[c].status == "retired" for c, *_ in self._people):
-            self.stop()  # everyone has left
+        if race.left_at and self._people:
+            retired = race.retired_at
+            if all(car in retired for car, *_ in self._people):
+                self.stop()  # everyone has left
 
     async def _pause(self, clock: Clock, beat: Beat) -> None:
         try:

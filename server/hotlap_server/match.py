@@ -15,8 +15,9 @@ from hotlap.result import RaceResult
 from hotlap.setting import Setting
 from hotlap.tracks.track import Track
 from hotlap.wire.api import MAX_LOBBY_CARS, CarInfo, Phase, RaceInfo
+from hotlap.wire.channel import Message
 from hotlap.wire.link import QUIET_WAIT_S, first_answer_notice
-from hotlap.wire.stream import Frame
+from hotlap.wire.stream import Format, encode_frame
 from hotlap_server.audience import Audience
 from hotlap_server.beat import Beat
 from hotlap_server.live_race import LiveRace
@@ -30,7 +31,7 @@ COUNTDOWN_S = 3.0
 COUNTDOWN_FRAME_S = 0.05
 MAX_WAITING_S = 1800.0
 MAX_ROOM_WAIT_S = 10.0
-SERVER_FULL = "the server is full: it cannot run another race on time; try again in a minute"
+SERVER_FULL = "the server is full, and cannot run another race on time; try again in a minute"
 
 log = logging.getLogger(__name__)
 
@@ -64,6 +65,7 @@ class Match:
         self.ended = asyncio.Event()
         self._waiting_for: list[str] = []  # notices that go when the wait is over
         self._info: tuple[int, RaceInfo] | None = None
+        self._cancelled_because: str | None = None
         self._go_at_ns = 0
         self._closed = self._stopping = self._concluding = False
 
@@ -106,6 +108,7 @@ class Match:
             ],
             joinable=self._join_refusal() is None,
             notices=self.notices + self._waiting_for,
+            cancelled_because=self._cancelled_because,
             next_race=self.next_race,
             result=self.result,
         )
@@ -173,9 +176,9 @@ class Match:
             self.seats, self.conditions.setting, runtime, lockstep=lockstep
         )
         async with contextlib.AsyncExitStack() as stack:
-            await self._count_down(policies, stack)
+            await self._prepare(policies, stack)
             if not lockstep:
-                await self._wait_for_room(runtime.beat)
+                await self._wait_for_room(runtime.beat, stack)
             if self._stopping:
                 return
             gone = list(self.live.race.left_at)
@@ -186,21 +189,17 @@ class Match:
             if lockstep:
                 await self.live.run_in_lockstep(policies, show)
             else:
-                with runtime.beat.joined():
-                    await self.live.run(policies, runtime, show)
+                await self.live.run(policies, runtime, show)
 
-    async def _count_down(
-        self, policies: PolicyConnections, stack: contextlib.AsyncExitStack
-    ) -> None:
-        """Connects meanwhile. If that takes long, people get their countdown after it."""
-        countdown_ns, began = int(COUNTDOWN_S * 1e9 if self.people else 0), monotonic()
-        self._go_at_ns = perf_counter_ns() + countdown_ns
+    async def _prepare(self, policies: PolicyConnections, stack: contextlib.AsyncExitStack) -> None:
+        """Connects during the countdown."""
+        began = monotonic()
+        self._restart_countdown()
         self._enter("countdown")
         preparing = asyncio.create_task(policies.prepare(stack, self.notify))
         try:
             while not (preparing.done() or self._stopping):
                 if monotonic() - began > QUIET_WAIT_S:
-                    self._go_at_ns = perf_counter_ns() + countdown_ns
                     self._say_waiting([first_answer_notice(n) for n in sorted(policies.waking)])
                 self.audience.new_frame()
                 await asyncio.wait([preparing], timeout=COUNTDOWN_FRAME_S)
@@ -210,25 +209,35 @@ class Match:
             self._say_waiting([])
         if not preparing.cancelled():
             preparing.result()
-        while perf_counter_ns() < self._go_at_ns and not self._stopping:
-            self.audience.new_frame()
-            await asyncio.sleep(COUNTDOWN_FRAME_S)
+        await self._finish_countdown()
 
-    async def _wait_for_room(self, beat: Beat) -> None:
+    async def _wait_for_room(self, beat: Beat, stack: contextlib.AsyncExitStack) -> None:
         """Races that were made together all found room, since none of them had begun."""
         began = monotonic()
         while not (beat.has_room or self._stopping):
             if monotonic() - began > MAX_ROOM_WAIT_S:
-                self.notify(SERVER_FULL)
+                self._cancelled_because = SERVER_FULL
                 self.stop()
             elif monotonic() - began > QUIET_WAIT_S:
                 self._say_waiting(["the server is busy; waiting for room"])
             await asyncio.sleep(COUNTDOWN_FRAME_S)
         self._say_waiting([])
+        stack.enter_context(beat.joined())
+        await self._finish_countdown()
+
+    def _restart_countdown(self) -> None:
+        self._go_at_ns = perf_counter_ns() + int(COUNTDOWN_S * 1e9 if self.people else 0)
+
+    async def _finish_countdown(self) -> None:
+        while perf_counter_ns() < self._go_at_ns and not self._stopping:
+            self.audience.new_frame()
+            await asyncio.sleep(COUNTDOWN_FRAME_S)
 
     def _say_waiting(self, notices: list[str]) -> None:
+        """The countdown stops while there is such a notice, and then begins again."""
         if notices != self._waiting_for:
             self._waiting_for = notices
+            self._restart_countdown()
             self.audience.new_info()
 
     async def _conclude(self, results: Results | None) -> None:
@@ -272,11 +281,10 @@ class Match:
         self.phase = phase
         self.audience.new_info()
 
-    def _frame(self) -> Frame:
-        frame = self.live.frame()
-        if self.phase == "countdown":
-            frame.countdown_s = max(self._go_at_ns - perf_counter_ns(), 0) / 1e9
-        return frame
+    def _frame(self, format: Format) -> Message:
+        is_counting = self.phase == "countdown" and not self._waiting_for
+        left_ns = max(self._go_at_ns - perf_counter_ns(), 0) if is_counting else 0
+        return encode_frame(self.live.race.tick, left_ns / 1e9, self.live.car_frames(), format)
 
     def rematch_seats(self) -> list[Seat]:
         """The same cars. Each person keeps the token, and goes on recording if they were."""

@@ -5,14 +5,17 @@ from collections.abc import Callable
 from time import perf_counter
 
 import numpy as np
+from numpy.typing import NDArray
 
+from hotlap.arrays import Bools
 from hotlap.errors import HotlapError
 from hotlap.replay import Replay
 from hotlap.setting import SPEED, TICK_RATE
 from hotlap.verdict import Outcome
 from hotlap.wire.api import CarInfo, Ghost, RaceInfo
-from hotlap.wire.stream import Format, Frame, RaceUpdate, Timeline, encode
-from hotlap_server import frames
+from hotlap.wire.channel import Message
+from hotlap.wire.stream import Format, RaceUpdate, Timeline, encode, encode_frame
+from hotlap_server.frames import Leader, car_frames
 from hotlap_server.hello import encoded_hello
 
 KEYFRAME_TICKS = 300
@@ -28,7 +31,7 @@ class Playback:
     def __init__(self, source: ReplaySource, race: str, format: Format) -> None:
         replay = source()
         self.replay, self.ticks = replay, len(replay.tape.actions)
-        self._leader, self._keyframes = frames.Leader(), []
+        self._leader, self._keyframes = Leader(), []
         cars = len(replay.result.cars)
         speeds = np.zeros((self.ticks + 1, cars), np.float32)
         crashes: list[list[int]] = [[] for _ in range(cars)]
@@ -43,9 +46,8 @@ class Playback:
                 if score.crashes > len(ticks):
                     ticks.append(world.tick)
 
-        missed = np.vstack([np.zeros((1, cars), bool), replay.outcomes >= Outcome.LATE])
-        misses = missed.cumsum(axis=0, dtype=np.int32)
-        self._misses = misses[::KEYFRAME_TICKS].copy()
+        counts = np.pad(_counted(replay.outcomes), ((1, 0), (0, 0), (0, 0))).cumsum(0, np.int32)
+        misses, self._counts = counts[..., 0], counts[::KEYFRAME_TICKS].copy()
         marks = np.linspace(0, self.ticks, min(TIMELINE_POINTS, self.ticks) + 1).astype(int)
         top_speed = world.plan.setting.car.top_speed_mps
         timeline = Timeline(
@@ -54,7 +56,8 @@ class Playback:
             misses=np.diff(misses[marks], axis=0).T.tolist(),
             crashes=crashes,
         )
-        self.hello = encoded_hello(world.plan, format)
+        self._format = format
+        self.hello = [np.frombuffer(part, np.uint8) for part in encoded_hello(world.plan, format)]
         self.info = [encode(m, format) for m in (RaceUpdate(race=_info(replay, race)), timeline)]
 
     def rewind(self) -> None:
@@ -69,23 +72,27 @@ class Playback:
             self.replay.tape.advance(world)
         return world.tick == tick
 
-    def frame(self) -> Frame:
+    def frame(self) -> Message:
+        """Of the tick that it has come to."""
         replay, world, tick = self.replay, self._world, self._world.tick
         cars, keyframe = len(world.scores), tick // KEYFRAME_TICKS
         actions = replay.tape.actions[tick - 1] if tick else np.zeros((cars, 2), np.float32)
         since = replay.outcomes[keyframe * KEYFRAME_TICKS : tick]
-        misses = self._misses[keyframe] + (since >= Outcome.LATE).sum(axis=0)
+        counts = (self._counts[keyframe] + _counted(since).sum(axis=0)).tolist()
         recent = slice(max(tick - TICK_RATE, 0), tick)  # no turn is longer
-        latest: list[float | None] = []
-        gone = []
-        for outcomes, times in zip(
-            replay.outcomes[recent].T, replay.latencies_ms[recent].T, strict=True
-        ):
+        shown = car_frames(world, self._leader, actions)
+        for at, car in enumerate(shown):
+            outcomes, times = replay.outcomes[recent, at], replay.latencies_ms[recent, at]
             turns, known = outcomes[outcomes > 0], times[~np.isnan(times)]
-            gone.append(bool(len(turns) and turns[-1] == Outcome.DOWN))
-            latest.append(float(known[-1]) if len(known) and not gone[-1] else None)
-        stopped = np.zeros(cars, bool)
-        return frames.frame(world, self._leader, actions, stopped, latest, misses.tolist(), gone)
+            car.gone = bool(len(turns) and turns[-1] == Outcome.DOWN)
+            car.latency_ms = float(known[-1]) if len(known) and not car.gone else None
+            car.misses, car.unverified = counts[at]
+        return encode_frame(tick, 0.0, shown, self._format)
+
+
+def _counted(outcomes: NDArray[np.uint8]) -> Bools:
+    """Whether each turn was a miss, and whether it was unverified, along a new last axis."""
+    return np.stack([outcomes >= Outcome.LATE, outcomes == Outcome.UNVERIFIED], axis=-1)
 
 
 def _info(replay: Replay, race: str) -> RaceInfo:
@@ -125,7 +132,7 @@ def ghost(source: ReplaySource, car: int, lap: int) -> bytes:
         raise HotlapError("that race has no such lap")
     poses = []
     for world in replay.tape.play():
-        done = len(world.scores[car].crossings_s)
+        done = len(world.scores[car].laps_s)
         if done >= lap:
             poses.append(world.simulator.cars[["x", "y", "hx", "hy"]][car].tolist())
         if done > lap:

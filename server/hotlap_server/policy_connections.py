@@ -18,13 +18,14 @@ from hotlap.wire.policy_messages import Metadata
 from hotlap.wire.probe import Trouble, probe, trouble_in
 from hotlap.wire.remote_cars import RemoteCars
 from hotlap.wire.shared_links import SharedLinks
+from hotlap_server.called_cars import CalledCars
 from hotlap_server.runtime import Runtime
 from hotlap_server.seats import Seat
 
 
 @dataclass(slots=True)
 class _Group:
-    cars: RemoteCars
+    cars: RemoteCars | CalledCars
     turn_ticks: int
     label: str  # in the metrics, where a guest's own name would let visitors add labels
 
@@ -52,6 +53,10 @@ class PolicyConnections:
             def new_link() -> Link:
                 return Link(service, Referee(budget, lockstep=lockstep), setting)
 
+            if lockstep and service.driver is not None:
+                called = CalledCars(np.array(cars), service.driver, budget.turn_ticks)
+                self._groups.append(_Group(called, budget.turn_ticks, service.name))
+                return
             if not lockstep:
                 metadata, trouble = await self._examine(service, budget, len(cars))
                 if trouble is not None:
@@ -110,9 +115,10 @@ class PolicyConnections:
         """
         deadline, lost = perf_counter() + LOCKSTEP_LIMIT_S, []
         for group in self._groups:
-            if race.tick % group.turn_ticks or group.cars.is_up:
+            remote = group.cars
+            if race.tick % group.turn_ticks or isinstance(remote, CalledCars) or remote.is_up:
                 continue
-            for link, cars in group.cars.shares(race.running(group.cars.cars)):
+            for link, cars in remote.shares(race.running(remote.cars)):
                 if not link.up.is_set():
                     try:
                         await asyncio.wait_for(link.up.wait(), deadline - perf_counter())

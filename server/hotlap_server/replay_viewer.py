@@ -1,11 +1,12 @@
 """A connection that watches a replay at its own place and speed."""
 
 import asyncio
+from collections.abc import Sequence
 from time import perf_counter
 
 from hotlap.errors import HotlapError
 from hotlap.setting import TICK_RATE, TICK_S
-from hotlap.wire.channel import Channel, Message
+from hotlap.wire.channel import Buffer, Channel, Message
 from hotlap.wire.stream import ClientMessage, Format, Seek
 from hotlap_server.audience import Audience
 from hotlap_server.playback import Playback
@@ -17,9 +18,9 @@ class ReplayViewer(Viewer):
     def __init__(
         self, channel: Channel, format: Format, playback: Playback, turnstile: Turnstile
     ) -> None:
-        super().__init__(channel, format, Audience(lambda: self._frame))
+        super().__init__(channel, format, Audience(lambda _: self._frame))
         self._playback, self._turnstile = playback, turnstile
-        self._frame = playback.frame()
+        self._frame, self._shown_tick = playback.frame(), 0
         self._tick, self._speed = 0.0, 1.0
         self._sought = False
 
@@ -30,8 +31,8 @@ class ReplayViewer(Viewer):
         finally:
             playing.cancel()
 
-    def hello(self) -> list[bytes]:
-        return self._playback.hello
+    def hello(self) -> Sequence[Buffer]:
+        return [part.data for part in self._playback.hello]
 
     def info(self) -> list[Message]:
         return self._playback.info
@@ -53,9 +54,9 @@ class ReplayViewer(Viewer):
                 played = (now - then) * TICK_RATE * self._speed
                 self._tick = min(self._tick + played, playback.ticks)
             then, wanted = now, int(self._tick)
-            if sought or wanted != self._frame.tick:
+            if sought or wanted != self._shown_tick:
                 await self._turnstile.wait()
                 while not playback.approach(wanted):
                     await self._turnstile.wait()
-                self._frame = playback.frame()
+                self._frame, self._shown_tick = playback.frame(), wanted
                 self._audience.new_frame()

@@ -5,10 +5,13 @@ In a thread of the server, that work would hold the GIL each time that a tick ne
 
 import asyncio
 import os
+import pickle
 from collections.abc import Callable
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
-from typing import TypeVar
+from typing import Any, TypeVar
+
+import numpy as np
 
 from hotlap.errors import HotlapError
 from hotlap.processes import SPAWN, follow_parent
@@ -18,6 +21,7 @@ from hotlap_server.visitors import Visitor
 
 MAX_JOBS, VISITORS_JOBS = 200, 3
 NICENESS = 5
+PIECE_BYTES = 2**17
 
 Product = TypeVar("Product")
 
@@ -59,7 +63,7 @@ class Resimulation:
         try:
             self.start()
             self._pipe.send(job)
-            product: Product | HotlapError = self._pipe.recv()
+            product: Product | HotlapError = _receive(self._pipe)
         except (EOFError, OSError) as error:
             raise Refusal(503, "the server could not work that out; try again") from error
         if isinstance(product, HotlapError):
@@ -75,8 +79,27 @@ def _work(pipe: Connection) -> None:
         os.nice(NICENESS)
     while True:
         try:
-            pipe.send(pipe.recv()())
+            _send(pipe, pipe.recv()())
         except HotlapError as error:
-            pipe.send(error)
+            _send(pipe, error)
         except (EOFError, BrokenPipeError):
             return
+
+
+def _send(pipe: Connection, product: object) -> None:
+    """Arrays go apart and in pieces. Unpickling megabytes would hold the GIL for half a tick."""
+    buffers: list[pickle.PickleBuffer] = []
+    rest = pickle.dumps(product, protocol=5, buffer_callback=buffers.append)
+    pipe.send((rest, [len(buffer.raw()) for buffer in buffers]))
+    for raw in (buffer.raw() for buffer in buffers):
+        for at in range(0, len(raw), PIECE_BYTES):
+            pipe.send_bytes(raw[at : at + PIECE_BYTES])
+
+
+def _receive(pipe: Connection) -> Any:
+    rest, sizes = pipe.recv()
+    buffers = [np.empty(size, np.uint8).data for size in sizes]
+    for buffer in buffers:
+        for at in range(0, len(buffer), PIECE_BYTES):
+            pipe.recv_bytes_into(buffer, at)
+    return pickle.loads(rest, buffers=buffers)

@@ -5,11 +5,8 @@ import secrets
 from dataclasses import dataclass, field
 from time import monotonic
 
-import numpy as np
-
-from hotlap.arrays import Floats
 from hotlap.budget import HOLD_TICKS
-from hotlap.race import Race
+from hotlap.race import Action, Race
 from hotlap.race_plan import Entry
 from hotlap.recorder import Recorder
 from hotlap.wire.dialling import api_key_in, dial
@@ -43,8 +40,8 @@ class Person:
     recorder: Recorder = field(default_factory=Recorder)
     patience_s: float = 20.0  # an absence before the start that costs the seat
     applied_id: int = 0
-    _input: Input | None = None
-    _action: Floats | None = None
+    _input: tuple[Action, bool, int] | None = None  # with its `hands_on` and `id`
+    _action: Action | None = None
     _heard_tick: int = 0
 
     @property
@@ -52,17 +49,15 @@ class Person:
         return not self.connections and monotonic() - self.last_seen > self.patience_s
 
     def hear(self, message: Input) -> None:
-        self._input = message
+        action = min(max(message.steer, -1.0), 1.0), min(max(message.throttle, 0.0), 1.0)
+        self._input = action, message.hands_on, message.id
 
     def drive(self, race: Race, car: int, *, correcting: bool) -> bool:
         """Gives the latest input to the coming step. Returns whether the person has the wheel."""
-        message, self._input = self._input, None
-        if message is not None:
-            self.applied_id, self._heard_tick = message.id, race.tick
-            action = np.array(
-                [min(max(message.steer, -1), 1), min(max(message.throttle, 0), 1)], np.float32
-            )
-            self._action = action if message.hands_on or not correcting else None
+        if self._input is not None:
+            (action, hands_on, self.applied_id), self._input = self._input, None
+            self._action = action if hands_on or not correcting else None
+            self._heard_tick = race.tick
             if not correcting:
                 race.steer(car, action)
         if self._action is None or race.tick - self._heard_tick >= HOLD_TICKS:

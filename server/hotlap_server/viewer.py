@@ -3,9 +3,10 @@
 import abc
 import asyncio
 import contextlib
+from collections.abc import Sequence
 
 from hotlap.errors import HotlapError
-from hotlap.wire.channel import Channel, Message
+from hotlap.wire.channel import Buffer, Channel, Message
 from hotlap.wire.rate_limit import RateLimit
 from hotlap.wire.stream import (
     UNACKNOWLEDGED_FRAMES,
@@ -34,7 +35,7 @@ class Viewer(abc.ABC):
         self._heard = asyncio.Event()
 
     @abc.abstractmethod
-    def hello(self) -> list[bytes]:
+    def hello(self) -> Sequence[Buffer]:
         """The first message, encoded, in parts."""
 
     @abc.abstractmethod

@@ -58,7 +58,7 @@ class Demo:
         for world in tape.play():
             now, score = world.simulator.cars[car], world.scores[car]
             states[world.tick], xy[world.tick] = world.states[car], (now["x"], now["y"])
-            laps[world.tick], crashes[world.tick] = len(score.crossings_s), score.crashes
+            laps[world.tick], crashes[world.tick] = len(score.laps_s), score.crashes
 
         crashed_in = np.diff(crashes) > 0
         label = DemoLabel(

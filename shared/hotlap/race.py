@@ -1,6 +1,7 @@
 """The rules of a race. Verdicts go in and ticks come out; there is no clock and no socket."""
 
 from array import array
+from typing import TypeAlias
 
 import numpy as np
 
@@ -13,21 +14,29 @@ from hotlap.turn_log import TurnLog
 from hotlap.verdict import Outcome, Overdue, Verdict
 from hotlap.world import World
 
+Action: TypeAlias = tuple[float, float]  # steer and throttle
+
 
 class Race:
     def __init__(self, plan: RacePlan) -> None:
         count = len(plan.entries)
         self.plan, self.world = plan, World(plan)
-        self.controls = Controls([entry.turn_ticks for entry in plan.entries])
+        self.controls = Controls(
+            [entry.turn_ticks for entry in plan.entries],
+            [entry.throttle_cap for entry in plan.entries],
+        )
         self.turns = TurnLog(plan.entries)
-        self.actions: Floats = np.zeros((count, 2), np.float32)  # of the latest step
+        self.actions: Floats = np.zeros(
+            (count, 2), np.float32
+        )  # of the latest step, until the next
         self.applied = bytearray()  # every step's actions
         self.checks = array("I")
         self.left_at: dict[int, int] = {}  # the tick at which a car finished or retired
-        self._overrides: dict[int, Floats] = {}
-        self._overridden: dict[int, Floats] = {}
+        self._overrides: dict[int, Action] = {}
+        self._overridden: dict[int, Action] = {}
         self._limit_ticks = plan.limit_ticks
-        self._highest = np.array([[1, entry.throttle_cap] for entry in plan.entries], np.float32)
+        self._alone = list(np.arange(count)[:, None])
+        self._input: Floats = np.zeros((1, 1, 2), np.float32)
 
     @property
     def tick(self) -> int:
@@ -47,7 +56,7 @@ class Race:
         tick = self.tick - 1
         if tick >= self.left_at.get(car, self.tick):
             return False
-        return car in self._overridden or not self.controls.stopped(tick)[car]
+        return car in self._overridden or not self.controls.is_stopped(car, tick)
 
     def running(self, cars: Ints) -> Ints:
         """Those of these cars that still take turns."""
@@ -64,11 +73,12 @@ class Race:
         elif event.outcome is Outcome.UNVERIFIED:
             self.controls.excuse(event.cars, event.turn)
 
-    def steer(self, car: int, action: Floats) -> None:
+    def steer(self, car: int, action: Action) -> None:
         """A person's input, already in range, for the coming step."""
-        self.controls.answer(np.array([car]), self.tick, action.reshape(1, 1, 2))
+        self._input[0, 0, 0], self._input[0, 0, 1] = action
+        self.controls.answer(self._alone[car], self.world.tick, self._input)
 
-    def override(self, car: int, action: Floats) -> None:
+    def override(self, car: int, action: Action) -> None:
         """A person takes a policy's wheel for the coming step. The policy goes on being asked."""
         self._overrides[car] = action
 
@@ -78,7 +88,7 @@ class Race:
 
     def step(self) -> None:
         world = self.world
-        self.actions = np.minimum(self.controls.actions(world.tick), self._highest)
+        self.actions = self.controls.actions(world.tick)
         self._overridden, self._overrides = self._overrides, {}
         for car, action in self._overridden.items():
             self.actions[car] = action
@@ -86,7 +96,7 @@ class Race:
             self.actions[car] = 0.0
         running = world.running
         world.step(self.actions)
-        self.applied += self.actions.data
+        self.applied += self.actions.tobytes()
         self.checks.append(world.check)
         self.turns.reserve(world.tick)
         if world.running is not running:
@@ -128,6 +138,6 @@ class Race:
             misses=self.turns.misses[car],
             miss_causes={o.name.lower(): n for o, n in counts.items() if o.is_miss and n},
             problem=self.turns.problems[car],
-            unverified=counts[Outcome.UNVERIFIED],
+            unverified=self.turns.unverified[car],
             latency_ms=Percentiles.of(self.turns.latencies_ms[:, car]),
         )

@@ -20,9 +20,10 @@ class Recorder:
 
     def note(self, race: Race, car: int, *, driving: bool = True) -> None:
         """Call after each step. It is left out if the car was crashed, stopped or not racing."""
-        tick, now = race.tick - 1, race.world.simulator.cars[car]
-        crashed = self._was_touching or now["touching"] or now["rescues"] != self._rescues
-        self._was_touching, self._rescues = bool(now["touching"]), int(now["rescues"])
+        tick, columns = race.world.tick - 1, race.world.columns
+        touching, rescues = columns["touching"][car], columns["rescues"][car]
+        crashed = self._was_touching or touching or rescues != self._rescues
+        self._was_touching, self._rescues = touching, rescues
         if not (self.on and driving) or crashed or not race.was_driven(car):
             return
         self.ticks += 1

@@ -1,13 +1,15 @@
 """The record of every turn of a race."""
 
+from typing import Any
+
 import numpy as np
 
 from hotlap.race_plan import Entry
 from hotlap.verdict import Outcome, Overdue, Verdict
 
 _BLOCK_TICKS = 4096
-# As plain numbers, which are several times quicker to compare and store.
-_LATE, _OWED, _DOWN = int(Outcome.LATE), int(Outcome.OWED), int(Outcome.DOWN)
+# An enum is slow to look into.
+_UNVERIFIED, _LATE, _OWED, _DOWN = Outcome.UNVERIFIED, Outcome.LATE, Outcome.OWED, Outcome.DOWN
 
 
 class TurnLog:
@@ -19,30 +21,38 @@ class TurnLog:
         self.latest_ms: list[float | None] = [None] * len(entries)
         self.gone = [False] * len(entries)  # its service could not be reached at its latest turn
         self.misses = [0] * len(entries)
+        self.unverified = [0] * len(entries)
         self.problems: list[str | None] = [None] * len(entries)
+        self._ticks = 0
         self.reserve(0)
 
     def reserve(self, tick: int) -> None:
-        if tick >= len(self.outcomes):
-            more = ((0, max(_BLOCK_TICKS, len(self.outcomes) // 2)), (0, 0))
+        if tick >= self._ticks:
+            more = ((0, max(_BLOCK_TICKS, self._ticks // 2)), (0, 0))
             self.outcomes = np.pad(self.outcomes, more)
             self.latencies_ms = np.pad(self.latencies_ms, more, constant_values=np.nan)
+            self._ticks = len(self.outcomes)
+            self._outcomes: Any = self.outcomes.data  # a memoryview stores one number quicker
+            self._latencies_ms: Any = self.latencies_ms.data
 
     def record(self, event: Verdict | Overdue) -> None:
         tick, latency_ms, reason = event.turn, event.latency_ms, event.reason
         for car in event.cars.tolist():
-            if isinstance(event, Verdict):
-                self.outcomes[tick, car] = outcome = int(event.outcome)
-                self.misses[car] += outcome >= _LATE
-                self.gone[car] = outcome == _DOWN
-                if outcome == _DOWN:
+            if type(event) is Verdict:
+                self._outcomes[tick, car] = outcome = event.outcome
+                self.gone[car] = outcome is _DOWN
+                if outcome >= _LATE:
+                    self.misses[car] += 1
+                elif outcome is _UNVERIFIED:
+                    self.unverified[car] += 1
+                if outcome is _DOWN:
                     self.latest_ms[car] = None
             else:
-                outcome = self.outcomes[tick, car]
+                outcome = self._outcomes[tick, car]
             if reason:
                 self.problems[car] = reason
             if latency_ms is not None:
-                self.latencies_ms[tick, car] = latency_ms
+                self._latencies_ms[tick, car] = latency_ms
                 if outcome != _OWED and not self.gone[car]:  # an owed turn had no answer of its own
                     self.latest_ms[car] = latency_ms
 

@@ -1,6 +1,6 @@
 """What became of a turn."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 
 from hotlap.arrays import Bools, Floats, Ints
@@ -61,20 +61,24 @@ class Turn:
 
     def verdicts(self, tick: int, cars: Ints, first_row: int = 0) -> list[Verdict]:
         """For the cars whose rows begin at `first_row`. A bad row misses only its own car."""
-        rows, times = slice(first_row, first_row + len(cars)), (self.latency_ms, self.infer_ms)
-        plans = self.plans[rows] if self.plans is not None and self.outcome is _GOOD else None
+        plans, end = self.plans if self.outcome is _GOOD else None, first_row + len(cars)
+        if plans is not None:
+            plans = plans[first_row:end]
+        whole = Verdict(
+            tick, cars, self.outcome, plans, self.latency_ms, self.infer_ms, self.reason
+        )
         if self.non_finite is None:
-            return [Verdict(tick, cars, self.outcome, plans, *times, self.reason)]
-        bad = self.non_finite[rows]
+            return [whole]
+        bad = self.non_finite[first_row:end]
         verdicts = [
-            Verdict(tick, cars[~bad], self.outcome, None if plans is None else plans[~bad], *times),
-            Verdict(tick, cars[bad], Outcome.NON_FINITE, None, *times, NOT_FINITE),
+            replace(whole, cars=cars[~bad], plans=None if plans is None else plans[~bad]),
+            replace(whole, cars=cars[bad], outcome=_NON_FINITE, plans=None, reason=NOT_FINITE),
         ]
         return [verdict for verdict in verdicts if len(verdict.cars)]
 
 
 NOT_FINITE = "an action is not a finite pair"
-_GOOD = Outcome.GOOD
+_OPEN, _GOOD, _NON_FINITE = Outcome.OPEN, Outcome.GOOD, Outcome.NON_FINITE  # quicker to look up
 
 
 class PendingTurns:
@@ -100,7 +104,7 @@ class PendingTurns:
         unjudged, self._unjudged = self._unjudged, []
         for entry in unjudged:
             turn, tick, cars, first_row = entry
-            if not turn.outcome:
+            if turn.outcome is _OPEN:
                 self._unjudged.append(entry)
                 continue
             events += turn.verdicts(tick, cars, first_row)

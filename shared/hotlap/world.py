@@ -17,6 +17,7 @@ from hotlap.race_plan import RacePlan
 from hotlap.scoring import Score
 from hotlap.tracks.track import Track
 
+_WATCHED = ("x", "y", "hx", "hy", "progress", "crashes", "contacts", "touching", "rescues")
 _course_hashes: "weakref.WeakKeyDictionary[Track, dict[bytes, hashlib._Hash]]" = (
     weakref.WeakKeyDictionary()
 )
@@ -47,7 +48,9 @@ class World:
         self.scores = [Score(distance_m=0.0 - start.behind_m) for start in self.starts]
         self.running = list(range(count))
         self._lap_m = plan.track.length_m
-        self._columns = [self.simulator.cars[name] for name in ("progress", "crashes", "contacts")]
+        # The cars' fields as memoryviews, from which single numbers are quickest to read.
+        self.columns = {name: self.simulator.cars[name].data for name in _WATCHED}
+        self._state_bytes = self.states.data
 
         self._hash = _hash_of_course(plan, self.simulator.rays).copy()
         self._hash.update(np.asarray(self.starts, "<f8").tobytes())
@@ -80,9 +83,10 @@ class World:
 
     def step(self, actions: Floats) -> None:
         self.simulator.step(actions)
-        self._hash.update(actions.data)
-        self._hash.update(self.states.data)
-        progress, crashes, contacts = (column.tolist() for column in self._columns)
+        self._hash.update(actions.tobytes())
+        self._hash.update(self._state_bytes)
+        columns = self.columns
+        progress, crashes, contacts = columns["progress"], columns["crashes"], columns["contacts"]
         for car in self.running:
             score = self.scores[car]
             score.crashes, score.contacts = crashes[car], contacts[car]

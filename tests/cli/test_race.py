@@ -145,3 +145,12 @@ def test_help_imports_nothing_heavy():
     imports = run_hotlap("--help", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
     assert "typer" in imports
     assert not [name for name in ("numpy", "numba", "fastapi", "pygame") if f" {name}\n" in imports]
+
+
+def test_in_lockstep_a_model_that_is_called_drives_as_it_does_behind_a_socket():
+    race = ["--lockstep", "--headless", "--time-limit", 3, "--contact"]
+    with running("policy", "td3", "--port", 0) as service:
+        dialled = hotlap_json("race", service.url, "rules@50ms", service.url, *race)
+    called = hotlap_json("race", "td3", "rules@50ms", "td3", *race)
+    assert called["state_hash"] == dialled["state_hash"]
+    assert [car["requests"] for car in called["cars"]] == [180, 60, 180]

@@ -8,7 +8,7 @@ import pytest
 
 from hotlap.setting import DEFAULT_SETTING, Sensors, Setting
 from hotlap.tracks.catalog import SHIPPED, load_track
-from hotlap.wire.stream import RaceUpdate
+from hotlap.wire.stream import RaceUpdate, decode_server
 from hotlap_client.playhead import Pose
 from hotlap_client.race_state import RaceState
 from hotlap_client.view.camera import Camera
@@ -31,7 +31,10 @@ def race_of(names, track="oval", setting=DEFAULT_SETTING, phase="running", seat=
     seats = [Seat(name, person=Person()) for name in names]
     match = Match(Conditions(load_track(track), setting, laps=2), seats)
     match.phase = phase
-    update, frame = RaceUpdate(race=match.info(), seat=seat), match.live.frame()
+    update, frame = (
+        RaceUpdate(race=match.info(), seat=seat),
+        decode_server(match.audience.frame("json")),
+    )
     state = RaceState(hello(match.live.race.plan), update, frame)
     state.advance(update, frame, 0.0)
     return state

@@ -251,4 +251,5 @@ def test_the_seat_of_hotlap_race_keeps_its_demo_when_that_dies(tmp_path, monkeyp
             race.process.kill()
             while window.is_open:
                 window.step()
-    assert len(load_demo(tmp_path / "ring-001.npz").s) == window.state.own.recorded_ticks
+    # The tape goes before its frame, so the server may have died between the two.
+    assert len(load_demo(tmp_path / "ring-001.npz").s) >= window.state.own.recorded_ticks >= 10

@@ -53,7 +53,7 @@ def test_unverified_turns_hold_the_action_and_bring_braking_and_retiring_no_near
         if 0 < tick <= excused and tick % turn_ticks == 0:
             controls.excuse(FIRST, tick)
         applied.append(controls.actions(tick)[0, 0])
-        assert controls.stopped(tick)[0] == (tick >= turn_ticks - 1 + held + excused)
+        assert controls.is_stopped(0, tick) == (tick >= turn_ticks - 1 + held + excused)
     assert np.trim_zeros(applied) == [0.25] + [0.5] * (held + excused - 1)
     retires = turn_ticks - 1 + excused + 600
     assert (controls.abandoned(retires - 1), controls.abandoned(retires)) == ([], [0])
@@ -63,4 +63,4 @@ def test_an_unverified_turn_does_not_start_a_car_that_has_stopped():
     controls = Controls([1])
     steering(controls, {0: [1 / 8]}, 40)
     controls.excuse(FIRST, 40)
-    assert controls.stopped(40)[0] and not controls.actions(40).any()
+    assert controls.is_stopped(0, 40) and not controls.actions(40).any()

@@ -66,10 +66,10 @@ def test_swapping_seats_swaps_results():
 def test_positions():
     scores = [
         Score(90, "retired"),
-        Score(100, "finished", [12.0]),
+        Score(100, "finished", [12.0], 12.0),
         Score(10, "running"),
-        Score(100, "finished", [11.0]),
-        Score(100, "finished", [11.0]),
+        Score(100, "finished", [11.0], 11.0),
+        Score(100, "finished", [11.0], 11.0),
     ]
     assert positions(scores) == [5, 3, 4, 1, 1]
 

@@ -108,26 +108,31 @@ def test_the_load_tester_has_the_same_referee(troubles):
     assert prompt["unverified"] == 0 or "unstamped" in troubles or not STAMPED
 
 
-def test_a_server_that_cannot_keep_time_refuses_new_races(tmp_path):
+def dawdles(connection, request):
+    time.sleep(0.012)  # so that its race steps after a wait, and not on the beat
+    sound(connection, request)
+
+
+@pytest.mark.parametrize("script", [sound, dawdles])
+def test_a_server_that_cannot_keep_time_refuses_new_races(tmp_path, script):
     with (
-        scripted_services({"sound": sound}) as url,
+        scripted_services({"sound": script}) as url,
         served(tmp_path, {"sound": f"{url}/sound"}, program=[*PROGRAM, "crawls"]) as server,
     ):
-        first, wish = server.create("sound", laps=100), {"track": "ring", "driver": "me"}
+        first, wish = (
+            server.create("sound", laps=100, budget_ms=16),
+            {"track": "ring", "driver": "me"},
+        )
         waiting = server.create(driver="early")
 
-        def refusal():
-            response = server.http.post("/api/races", json=wish)
-            return server.end(response.json()) if response.is_success else response
-
-        refused = wait_for(refusal)
+        refused = server.refusal(wish)
         assert refused.status_code == 503 and "the server is full" in refused.json()["detail"]
 
         with server.watch(waiting, sit=True) as driver:
             driver.send(type="ready")
             driver.until("race", lambda m: "waiting for room" in "".join(m["race"]["notices"]))
             ended = driver.until("race", lambda m: m["race"]["phase"] == "cancelled")["race"]
-        assert ended["notices"] == [refused.json()["detail"]]
+        assert (ended["notices"], ended["cancelled_because"]) == ([], refused.json()["detail"])
 
         server.end(first)
         server.replay(first)

@@ -16,7 +16,7 @@ def after(races, ms_each, late_ms=lambda beat: 0, beats=180):
     return capacity, due_ns(beat)
 
 
-@pytest.mark.parametrize(("races", "full"), [(1, False), (100, False), (116, True)])
+@pytest.mark.parametrize(("races", "full"), [(1, False), (100, False), (125, True)])
 def test_it_is_full_before_a_beat_takes_a_whole_tick(races, full):
     capacity, now = after(races, 0.1)
     assert capacity.is_full(now) == full
@@ -25,7 +25,7 @@ def test_it_is_full_before_a_beat_takes_a_whole_tick(races, full):
 def test_races_that_start_together_are_let_in_at_the_measured_cost():
     assert Capacity().has_room(0, UNMEASURED_RACES) and not Capacity().has_room(0, 100)
     capacity, now = after(10, 0.2)
-    assert capacity.has_room(now, 58) and not capacity.has_room(now, 59)
+    assert capacity.has_room(now, 62) and not capacity.has_room(now, 63)
 
 
 @pytest.mark.parametrize(
@@ -40,3 +40,12 @@ def test_only_losing_time_again_and_again_makes_it_full(late_ms, full):
     capacity, now = after(3, 0.1, late_ms)
     assert capacity.is_full(now) == full and capacity.has_room(now, 4) != full
     assert not capacity.is_full(now + 60_000 * MS)
+
+
+def test_the_cost_of_the_beat_itself_does_not_keep_a_crowd_out():
+    capacity, races = Capacity(), 1
+    for beat in range(120):
+        capacity.note(due_ns(beat), due_ns(beat), due_ns(beat) + MS + races * MS // 10, races)
+        while beat > 20 and capacity.has_room(due_ns(beat), races + 1):
+            races += 1
+    assert 110 <= races <= 115  # 1 ms and 115 times 0.1 ms are three quarters of a tick

@@ -50,10 +50,18 @@ class Server:
     def race(self, *opponents, **request):
         return self.replay(self.create(*opponents, **request))
 
+    def refusal(self, request):
+        """Asks for this race until it is refused, and ends each one that it is given."""
+
+        def attempt():
+            response = self.http.post("/api/races", json=request)
+            return self.end(response.json()) if response.is_success else response
+
+        return wait_for(attempt)
+
     def socket(self, path, **options):
-        return connect(
-            self.url.replace("http", "ws") + path, proxy=None, close_timeout=0.2, **options
-        )
+        url = self.url.replace("http", "ws") + path
+        return connect(url, proxy=None, close_timeout=0.2, max_size=None, **options)
 
     @contextlib.contextmanager
     def watch(self, ticket, *, sit=False, kind="races"):

@@ -16,11 +16,12 @@ def join(
     setting_file: options.SettingFile = None,
 ) -> None:
     """Dial in to a running server, and wait in its lobby as an opponent."""
+    from hotlap.pauses import shorten_pauses
     from hotlap.wire.address import Address
     from hotlap.wire.guest import stay
-    from hotlap_cli.stopping import run_stoppable, settle_heap, until
+    from hotlap_cli.stopping import run_stoppable, until
     from hotlap_policies.drivers import load_driver
 
     server, loaded = Address.parse(url), load_driver(driver, options.load_setting(setting_file))
-    settle_heap()
+    shorten_pauses()
     run_stoppable(lambda stop: until(stop, stay(server, loaded, name or loaded.name)))

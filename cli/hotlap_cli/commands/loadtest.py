@@ -56,9 +56,9 @@ def loadtest(
     from hotlap.archive import write_atomically
     from hotlap.budget import Budget
     from hotlap.errors import HotlapError
+    from hotlap.pauses import shorten_pauses
     from hotlap.race_plan import distinct
     from hotlap_cli.field import Field
-    from hotlap_cli.stopping import settle_heap
     from hotlap_policies.loadtest import report
     from hotlap_policies.loadtest.load import Load
     from hotlap_policies.loadtest.trial import try_service
@@ -73,7 +73,7 @@ def loadtest(
         if len(services) < len(targets):
             raise HotlapError("a person cannot be load-tested")
         show = stack.enter_context(progress_line())
-        settle_heap()
+        shorten_pauses()
         for name, service in zip(distinct(s.name for s in services), services, strict=True):
             own = dataclasses.replace(load, budget=Budget(service.budget_ms or budget_ms))
             runs.append(asyncio.run(try_service(name, service, own, show, search=find_max)))

@@ -55,8 +55,9 @@ def policy(
 
     import asyncio
 
+    from hotlap.pauses import shorten_pauses
     from hotlap.wire.hosting import address_of, hosted, listen
-    from hotlap_cli.stopping import run_stoppable, settle_heap
+    from hotlap_cli.stopping import run_stoppable
     from hotlap_policies.drivers import load_driver
     from hotlap_policies.service import Slowness, create_app
 
@@ -67,7 +68,7 @@ def policy(
 
         async def run(stop: asyncio.Event) -> None:
             async with hosted(app, listener, certificate):
-                settle_heap()
+                shorten_pauses()
                 say(
                     f"{loaded.name} is at {'wss' if certificate else 'ws'}://{address_of(listener)}"
                 )

@@ -44,7 +44,7 @@ def race(
     reverse: options.Reverse = False,
     mirror: options.Mirror = False,
 ) -> None:
-    """Race drivers, each in its own process, and print the result."""
+    """Race drivers, and print the result."""
     from hotlap.budget import Budget
     from hotlap.errors import HotlapError
     from hotlap.tracks.catalog import load_track
@@ -57,7 +57,7 @@ def race(
         require_writable(replay)
 
     with contextlib.ExitStack() as stack:
-        field = Field(stack, drivers or SHIPPED_FIELD, setting)
+        field = Field(stack, drivers or SHIPPED_FIELD, setting, lockstep=lockstep)
 
         # The slow imports come now, while the services load.
         import asyncio

@@ -1,8 +1,9 @@
 """The bodies of the server's HTTP API."""
 
+import itertools
 from typing import Annotated, Literal, TypeAlias
 
-from pydantic import AfterValidator, BaseModel, Field, StringConstraints
+from pydantic import AfterValidator, BaseModel, Field, StringConstraints, model_validator
 
 from hotlap.physics.starts import MAX_SEED
 from hotlap.race_plan import MAX_LAPS, MAX_RACE_S, BudgetMs
@@ -32,16 +33,26 @@ Name = Annotated[
 Point: TypeAlias = tuple[float, float]
 
 
-class OpponentChoice(Strict):
+class _Request(Strict):
+    @model_validator(mode="before")
+    @classmethod
+    def _few_keys(cls, fields: object) -> object:
+        """Each unknown key becomes a complaint, and a thousand of them would hold up a tick."""
+        if isinstance(fields, dict):
+            return dict(itertools.islice(fields.items(), len(cls.model_fields) + 1))
+        return fields
+
+
+class OpponentChoice(_Request):
     name: str
     pace: Pace = "full"
     budget_ms: BudgetMs | None = None  # the match's, unless given
 
 
-class MatchRequest(Strict):
+class MatchRequest(_Request):
     track: str
     laps: int = Field(default=2, ge=1, le=MAX_LAPS)
-    opponents: list[OpponentChoice] = Field(default=[], max_length=MAX_LOBBY_CARS)
+    opponents: list[OpponentChoice] = Field(default=[], max_length=MAX_LOBBY_CARS, fail_fast=True)
     driver: Name | None = None  # takes a seat for a person of this name
     pupil: str | None = None  # an opponent that drives that seat until the person takes the wheel
     budget_ms: BudgetMs | None = None  # the server's, unless given
@@ -51,7 +62,7 @@ class MatchRequest(Strict):
     time_limit_s: float | None = Field(default=None, gt=0, le=MAX_RACE_S)
 
 
-class SeatRequest(Strict):
+class SeatRequest(_Request):
     driver: Name
 
 
@@ -80,6 +91,7 @@ class RaceInfo(BaseModel):
     cars: list[CarInfo]
     joinable: bool
     notices: list[str]  # such as a service that cannot make its budget
+    cancelled_because: str | None = None  # if it was not its own people who called it off
     next_race: str | None  # the rematch, or the next race of those that are always on
     result: RaceResult | None
 

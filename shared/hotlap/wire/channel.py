@@ -8,7 +8,7 @@ more than its races do.
 import asyncio
 import collections
 import contextlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from time import perf_counter_ns
 from typing import TypeAlias, cast
 
@@ -32,6 +32,7 @@ PIECE_BYTES = 2**16
 LOOK_PASSES = 6
 
 Message: TypeAlias = bytes | str
+Buffer: TypeAlias = bytes | memoryview
 
 
 class ChannelClosed(HotlapError):
@@ -82,7 +83,7 @@ class Channel(asyncio.BufferedProtocol):
                 self._protocol.send_binary(message)
             self._write()
 
-    async def send_in_pieces(self, parts: list[bytes], *, text: bool) -> None:
+    async def send_in_pieces(self, parts: Sequence[Buffer], *, text: bool) -> None:
         """Sends the parts as one message, and lets other tasks run between its fragments."""
         send: Callable[[memoryview, bool], None]
         send = self._protocol.send_text if text else self._protocol.send_binary
@@ -207,7 +208,8 @@ class Channel(asyncio.BufferedProtocol):
             self._end(TooBig(f"a message may hold at most {protocol.max_message_size} bytes"))
         elif fault := fault or protocol.handshake_exc:
             self._end(ChannelClosed(str(fault)))
-        self._queued.set()
+        if self._listener is None:
+            self._queued.set()
 
     def pause_writing(self) -> None:
         self.writable.clear()
@@ -224,9 +226,9 @@ class Channel(asyncio.BufferedProtocol):
         self._write()
         while self._protocol.state is not OPEN and not self._queue:
             if self.error is not None:
-                if self._protocol.close_rcvd is None:
+                if self._protocol.close_rcvd is None and not isinstance(self.error, TooBig):
                     raise self.error
-                return  # it was opened and refused at once, which `recv` will tell
+                return  # it was opened and has ended at once, which `recv` will tell
             self._queued.clear()
             await self._queued.wait()
 

@@ -10,6 +10,7 @@ from typing import Self
 
 from hotlap.arrays import Floats
 from hotlap.errors import HotlapError
+from hotlap.policy import Driver
 from hotlap.referee import FIRST_ANSWER_S, Referee, Reply
 from hotlap.setting import Setting
 from hotlap.verdict import Turn
@@ -35,12 +36,13 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True, eq=False)
 class Service:
-    """A policy that can be reached. Nothing else is known about it."""
+    """A policy that can be reached."""
 
     name: str
     dial: Dial
     budget_ms: float | None = None
     guest: bool = False
+    driver: Driver | None = None  # for a lockstep race to call, in place of dialling
 
 
 @dataclass(slots=True)

@@ -71,12 +71,13 @@ class RemoteCars:
 
     def ask(self, tick: int, cars: Ints, states: Floats) -> None:
         """Takes a turn for these cars. `states` has a row for every car of the race."""
-        batches, self.questions = self.batches, []
-        if batches and self._shared is not None and len(cars):
-            question, first_row = self._shared.ask(tick, states.take(cars, 0))
-            self.questions.append(question)
+        shared = self._shared
+        if shared is not None and len(cars) and shared.batches:
+            question, first_row = shared.ask(tick, states.take(cars, 0))
+            self.questions = [question]
             self.pending.add(question, tick, cars, first_row)
             return
+        batches, self.questions = self.batches, []
         for link, share in self.shares(cars):
             question = link.ask(tick, states.take(share if batches else share[0], 0))
             self.questions.append(question)

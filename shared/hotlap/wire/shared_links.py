@@ -37,6 +37,12 @@ class SharedLinks:
     def metadata(self) -> Metadata | None:
         return self._links[0].metadata
 
+    @property
+    def batches(self) -> bool:
+        """A service that was down when the races began may turn out not to."""
+        metadata = self._links[0].metadata
+        return metadata is None or metadata.batch
+
     @contextlib.asynccontextmanager
     async def joined(self) -> AsyncIterator[None]:
         """For one race. It enters once the connections have been tried."""
@@ -65,9 +71,10 @@ class SharedLinks:
         if self._question is None:
             self._question, self._states, self._rows, self._tick = Question(), [], 0, tick
             asyncio.get_running_loop().call_soon(self._send)
+        first_row = self._rows
         self._states.append(states)
         self._rows += len(states)
-        return self._question, self._rows - len(states)
+        return self._question, first_row
 
     def _send(self) -> None:
         if not self._links:  # the last race has ended

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Annotated, Literal, TypeAlias, TypeVar
 
+import orjson
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from hotlap.errors import first_problem
@@ -60,9 +61,10 @@ class CarFrame:
     crashes: int
     contacts: int
     touching: bool  # a wall
-    stopped: bool  # braking because its driver is silent
-    latency_ms: float | None  # the latest that is known
-    misses: int
+    stopped: bool = False  # braking because its driver is silent
+    latency_ms: float | None = None  # the latest that is known
+    misses: int = 0
+    unverified: int = 0  # turns that could not be timed
     gone: bool = False  # its service could not be reached at its latest turn
     recorded_ticks: int = 0
     input_id: int = 0  # of the latest `input` that has been applied
@@ -148,9 +150,15 @@ _FROM_CLIENT: TypeAdapter[ClientMessage] = TypeAdapter(
 def encode(message: BaseModel, format: Format = "msgpack") -> bytes | str:
     if format == "json":
         return message.model_dump_json()
-    if isinstance(message, Frame):  # it holds only plain values, and a dump costs more than a tick
-        return pack(vars(message) | {"cars": list(map(vars, message.cars))})
     return pack(message.model_dump(mode="json"))
+
+
+def encode_frame(
+    tick: int, countdown_s: float, cars: list[CarFrame], format: Format
+) -> bytes | str:
+    """As `encode` does a `Frame`, but without checking and dumping, which cost more than a tick."""
+    fields = {"type": "frame", "tick": tick, "countdown_s": countdown_s, "cars": [*map(vars, cars)]}
+    return orjson.dumps(fields).decode() if format == "json" else pack(fields)
 
 
 def decode_server(frame: bytes | str) -> ServerMessage:

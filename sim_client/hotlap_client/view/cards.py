@@ -42,6 +42,8 @@ def draw_card(canvas: Canvas, state: RaceState, display: Display) -> None:
         hints = [("P", "resume"), *[("Enter", "start again")] * display.rematch]
         hints = hints if state.seat is not None else []
         canvas.keys([*hints, ("Esc", "leave")], (canvas.width / 2, y + 12), 15)
+    elif phase == "countdown" and state.race.notices and not state.frame.countdown_s:
+        return  # the notice says what it is waiting for
     elif phase == "countdown" or state.frame.tick < GO_TICKS:
         _lights(canvas, state)
 
@@ -122,7 +124,8 @@ def _result(canvas: Canvas, state: RaceState, display: Display) -> None:
     cars, result = state.frame.cars, state.race.result
     rows = state.standings[:MAX_ROWS] if state.race.phase != "cancelled" else []
     step = _row_height(len(rows))
-    left, y = _card(canvas, _verdict(state), _conditions(state), step * len(rows) + 84)
+    subtitle = state.race.cancelled_because or _conditions(state)
+    left, y = _card(canvas, _verdict(state), subtitle, step * len(rows) + 84)
     columns = (left + 330, left + 416, left + 480, left + 540)
     for x, heading in zip(columns, ("TIME", "BEST LAP", "CRASHES", "MISSES"), strict=True):
         canvas.text(heading if rows else "", (x, y + 6), 10, MUTED, "midright")

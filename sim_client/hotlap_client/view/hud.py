@@ -65,6 +65,8 @@ def draw_standings(canvas: Canvas, state: RaceState) -> None:
 def _gap(car: CarFrame) -> tuple[str, Colour]:
     if car.gap_s is None:
         return "out", RED
+    if car.gone and car.status == "running":
+        return "gone", RED
     if car.stopped:
         return "stopped", RED
     if car.position == 1:

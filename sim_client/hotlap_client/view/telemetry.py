@@ -102,19 +102,27 @@ def _chart(canvas: Canvas, box: Box, state: RaceState, display: Display) -> None
     def row(latency_ms: float) -> float:
         return top + (height - 2) * (1 - min(latency_ms / (CHART_BUDGETS * budget_ms), 1))
 
-    trace, misses = [], set()
+    traces: list[list[tuple[float, float]]] = [[]]  # broken where the service was gone
+    misses = set()
     for tick, latency_ms, missed in state.histories[state.followed].samples:
         x = left + width * (1 - (state.frame.tick - tick) / (HISTORY_S * TICK_RATE))
         if x >= left and latency_ms is not None:
-            trace.append((x, row(latency_ms)))
+            traces[-1].append((x, row(latency_ms)))
+        elif traces[-1]:
+            traces.append([])
         if x >= left and missed:
             misses.add(round(x / 5) * 5)
-    if len(trace) > 1:
-        canvas.line(trace, CYAN)
+    for trace in traces:
+        if len(trace) > 1:
+            canvas.line(trace, CYAN)
     for x in misses:
         canvas.text("\N{MULTIPLICATION SIGN}", (x, top + 6), 15, RED, "center")
+    if car.unverified:
+        canvas.text(f"{car.unverified} unverified", (left + 4, top + 20), 11, MUTED)
     canvas.bar((left, row(budget_ms), width, 1.4), YELLOW)
-    if car.latency_ms is not None:
+    if car.gone:
+        canvas.text("gone", (left + width, top - 13), 12, RED, "midright")
+    elif car.latency_ms is not None:
         canvas.text(f"{car.latency_ms:.2f} ms", (left + width, top - 13), 12, anchor="midright")
     below = top + height + 15
     canvas.text(f"\N{EM DASH} budget {budget_ms:g} ms", (left, below), 12, YELLOW)

@@ -31,7 +31,8 @@ function cardFor({ feed, seat, isReplay }) {
 
 function fillTrouble({ link, refusal, race }) {
   const reason = link === "lost" ? "the server cannot be reached; trying again" : refusal;
-  write(byId("trouble"), race?.phase === "cancelled" ? "this race was called off" : reason);
+  const calledOff = race?.phase === "cancelled" && ["this race was called off", race.cancelled_because];
+  write(byId("trouble"), calledOff ? calledOff.filter(Boolean).join(": ") : reason);
 }
 
 function fillWaiting({ feed, seat }, inviteUrl) {

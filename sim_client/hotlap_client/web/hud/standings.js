@@ -57,9 +57,10 @@ function fillRow(cells, race, { budget_ms, connected }, car) {
     write(cells.latency, connected ? "human" : "offline");
     return write(cells.misses, NOTHING);
   }
-  const over = car.stopped || car.latency_ms > budget_ms;
-  const latency = `${over ? "▲ " : ""}${milliseconds(car.latency_ms)} / ${budget_ms} ms`;
-  write(cells.latency, car.stopped && !(car.latency_ms > budget_ms) ? "▲ silent" : latency);
+  const late = car.latency_ms > budget_ms;
+  const absence = car.gone ? "gone" : car.stopped && !late ? "silent" : "";
+  const over = late || Boolean(absence);
+  write(cells.latency, `${over ? "▲ " : ""}${absence || `${milliseconds(car.latency_ms)} / ${budget_ms} ms`}`);
   write(cells.misses, car.misses);
   cells.level.style.width = `${Math.min((BUDGET_MARK * car.latency_ms) / budget_ms, 1) * 100}%`;
   cells.row.classList.toggle("over", over);

@@ -28,8 +28,9 @@ export class Telemetry {
     write(byId("telemetry-name"), name);
     car.state.forEach((value, at) => this.#state[at].set(value));
     car.action.forEach((value, at) => this.#action[at].set(value));
-    const summary = `${milliseconds(car.latency_ms)} ms · ${count(car.misses, "miss", "misses")}`;
-    write(byId("latency-now"), budget_ms === null ? "" : summary);
+    const summary = [car.gone ? "gone" : `${milliseconds(car.latency_ms)} ms`, count(car.misses, "miss", "misses")];
+    if (car.unverified) summary.push(`${car.unverified} unverified`);
+    write(byId("latency-now"), budget_ms === null ? "" : summary.join(" · "));
     this.#drawChart(feed.history, followed, budget_ms);
   }
 
@@ -48,7 +49,9 @@ export class Telemetry {
     const y = (ms) => height - 2 - Math.min(ms / top, 1) * (height - MISS_ROW - 4);
 
     context.beginPath();
-    cars.forEach((car, at) => car.latency_ms !== null && context.lineTo(x(at), y(car.latency_ms)));
+    cars.forEach(({ latency_ms }, at) => {
+      if (latency_ms !== null) context[cars[at - 1]?.latency_ms === null ? "moveTo" : "lineTo"](x(at), y(latency_ms));
+    });
     Object.assign(context, { strokeStyle: "#6ff7ff", lineWidth: 1, lineJoin: "bevel" }).stroke();
     context.fillStyle = DANGER;
     cars.forEach((car, at) => {

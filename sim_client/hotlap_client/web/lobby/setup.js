@@ -55,7 +55,7 @@ export class Setup {
     [this.#tracks, this.#opponents] = [tracks, opponents];
     rebuild(byId("track-choices"), tracks, () => tracks.map(trackChoice));
     rebuild(byId("opponent-choices"), opponents, () => opponents.map(opponentChoice));
-    const names = opponents.map(({ name }) => new Option(name, name));
+    const names = opponents.filter(({ up }) => up).map(({ name }) => new Option(name, name));
     this.#form.elements.pupil.replaceChildren(new Option("No, I drive alone", ""), ...names);
     show(byId("no-opponents"), !opponents.length);
     show(byId("pupil-field"), opponents.length);
@@ -76,16 +76,18 @@ export class Setup {
     };
     // Tracks come easiest first.
     tick("track", offered(track, this.#tracks) ? track : this.#tracks[0].name);
-    if (!opponents || (opponents.length && !opponents.some(({ name }) => offered(name, this.#opponents)))) {
-      const name = offered(FIRST_OPPONENT.name, this.#opponents) ? FIRST_OPPONENT.name : this.#opponents[0]?.name;
+    const up = this.#opponents.filter((opponent) => opponent.up);
+    if (!opponents || (opponents.length && !opponents.some(({ name }) => offered(name, up)))) {
+      const name = offered(FIRST_OPPONENT.name, up) ? FIRST_OPPONENT.name : up[0]?.name;
       opponents = [{ ...FIRST_OPPONENT, name }];
     }
     for (const { name } of this.#opponents) {
-      tick(`pace ${name}`, opponents.find((chosen) => chosen.name === name)?.pace ?? OFF);
+      const chosen = offered(name, up) && opponents.find((other) => other.name === name);
+      tick(`pace ${name}`, chosen?.pace ?? OFF);
     }
     elements.laps.value = laps || FIRST_LAPS;
     elements.contact.checked = contact;
-    elements.pupil.value = offered(pupil, this.#opponents) ? pupil : "";
+    elements.pupil.value = offered(pupil, up) ? pupil : "";
     this.#describe();
   }
 
@@ -108,12 +110,14 @@ function trackChoice({ name, length_m, outline }) {
   return choice("label.track", "track", name, trackPicture(outline), make("span", { title: name }, name), length);
 }
 
-function opponentChoice({ name, guest }) {
+function opponentChoice({ name, guest, up }) {
   const paces = [OFF, ...PACES].map((pace) => choice("label", `pace ${name}`, pace, pace));
+  for (const label of paces.slice(1)) label.control.disabled = !up;
+  const tag = up ? guest && " guest" : " down";
   return make(
-    "div.opponent",
+    up ? "div.opponent" : "div.opponent.down",
     { role: "radiogroup", ariaLabel: `Pace of ${name}` },
-    make("span.name", { title: name }, name, guest && make("small", {}, " guest")),
+    make("span.name", { title: name }, name, tag && make("small", {}, tag)),
     make("div.segments", {}, ...paces),
   );
 }

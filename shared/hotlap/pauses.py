@@ -1,0 +1,23 @@
+"""Keeps Python's garbage collector and its threads from holding up an event loop."""
+
+import gc
+import sys
+
+# Young objects are collected a few thousand at a time, which takes a millisecond or two. A full
+# collection walks every race, for tens of milliseconds, so it waits for a moment with no race on.
+# It is forced only after some 1.2 million objects, or about 400 matches, without such a moment.
+THRESHOLDS = (3000, 1, 140)
+FULL_COLLECTION_DUE = 10
+
+
+def shorten_pauses() -> None:
+    """Call once, after start-up."""
+    gc.freeze()  # or each full collection would walk all that was imported
+    gc.set_threshold(*THRESHOLDS)
+    sys.setswitchinterval(0.0005)  # a thread would keep the event loop waiting for 5 ms
+
+
+def collect_if_due() -> None:
+    """Call when a pause would harm nobody."""
+    if gc.get_count()[2] >= FULL_COLLECTION_DUE:
+        gc.collect()
