@@ -10,7 +10,7 @@ from time import perf_counter
 
 from benchmarks.inputs import Inputs
 from hotlap.tracks.catalog import load_track
-from hotlap_cli.output import figure, print_table
+from hotlap_cli.terminal.output import figure, print_table
 from hotlap_policies.cloning.recording import record
 from hotlap_policies.drivers import load_driver
 from support.processes import hotlap_json

@@ -15,7 +15,7 @@ import numpy as np
 from websockets.exceptions import ConnectionClosed
 
 from benchmarks.inputs import Inputs
-from hotlap_cli.output import print_table
+from hotlap_cli.terminal.output import print_table
 from support.processes import wait_for
 from support.server import Server, served
 

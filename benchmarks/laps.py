@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from benchmarks.inputs import Inputs
-from hotlap.budget import Budget
+from hotlap.latency.budget import Budget
 from hotlap.policy import Driver
-from hotlap_policies.evaluation import Trial, evaluate
+from hotlap_policies.evaluation.runs import Trial, evaluate
 
 STARTS = 20
 

@@ -5,7 +5,7 @@ import time
 import httpx
 
 from benchmarks.inputs import Inputs
-from hotlap_cli.output import print_table
+from hotlap_cli.terminal.output import print_table
 from support.processes import running, wait_for
 
 FIELDS = ("td3 td3 td3 td3", "rules mlp td3 td3", "rules mlp td3 keyboard")

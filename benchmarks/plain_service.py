@@ -7,7 +7,7 @@ import uvicorn
 from fastapi import FastAPI, WebSocket
 from pydantic import BaseModel
 
-from hotlap.pauses import shorten_pauses
+from hotlap.system.pauses import shorten_pauses
 from hotlap.wire.hosting import address_of, listen
 from hotlap_policies.drivers import load_driver
 

@@ -22,7 +22,7 @@ from benchmarks.laps import laps_of
 from hotlap.policy import Driver, Policy
 from hotlap.setting import DEFAULT_SETTING
 from hotlap.tracks.generator import generate_track
-from hotlap_cli.output import figure, print_table, say
+from hotlap_cli.terminal.output import figure, print_table, say
 from hotlap_policies.network.coding import InputCoding
 from hotlap_policies.td3.agent import Agent
 from hotlap_policies.td3.buffer import ReplayBuffer

@@ -25,12 +25,12 @@ from pydantic_core import from_json
 
 from benchmarks.inputs import Inputs
 from hotlap.errors import HotlapError
-from hotlap.replay import load_replay
+from hotlap.files.replay import load_replay
+from hotlap.latency.verdict import Outcome
 from hotlap.setting import TICK_RATE, TICK_S
-from hotlap.verdict import Outcome
 from hotlap.wire.dialling import dial
 from hotlap.wire.stream import ACK_EVERY
-from hotlap_cli.output import print_table
+from hotlap_cli.terminal.output import print_table
 from support.processes import running
 
 MATCHES = (5, 20, 40, 100)

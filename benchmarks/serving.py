@@ -16,10 +16,10 @@ import numpy as np
 from websockets.sync.client import connect
 
 from benchmarks.inputs import Inputs
-from hotlap.budget import DEFAULT_BUDGET
+from hotlap.latency.budget import DEFAULT_BUDGET
 from hotlap.setting import DEFAULT_SETTING, TICK_RATE, TICK_S
-from hotlap.wire.policy_messages import Request
-from hotlap_cli.output import print_table
+from hotlap.wire.policy.messages import Request
+from hotlap_cli.terminal.output import print_table
 from hotlap_policies.loadtest.load import driven_states
 from support.processes import hotlap_json, running
 

@@ -9,7 +9,7 @@ from hotlap.physics.starts import Start
 from hotlap.policy import Driver
 from hotlap.setting import STEERING, TICK_RATE
 from hotlap.tracks.builder import build_track
-from hotlap_cli.output import print_table
+from hotlap_cli.terminal.output import print_table
 from hotlap_policies.drivers import load_driver
 
 DRIVERS = ("rules", "mlp", "td3")

@@ -17,7 +17,7 @@ from hotlap.physics.simulator import Simulator
 from hotlap.physics.starts import seeded_start
 from hotlap.tracks.builder import build_track
 from hotlap.tracks.track import Track
-from hotlap_cli.output import print_table
+from hotlap_cli.terminal.output import print_table
 from hotlap_policies.drivers import load_driver
 
 CARS = 4096

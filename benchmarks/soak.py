@@ -20,13 +20,13 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from benchmarks.inputs import Inputs
 from hotlap.errors import HotlapError
-from hotlap.replay import load_replay
+from hotlap.files.replay import load_replay
 from hotlap.wire.address import Address
 from hotlap.wire.api import MatchRequest, OpponentChoice
 from hotlap.wire.client import Client
 from hotlap.wire.guest import stay
 from hotlap.wire.stream import Command, Frame, Input, RaceUpdate
-from hotlap_cli.output import print_table
+from hotlap_cli.terminal.output import print_table
 from hotlap_policies.drivers import load_driver
 from support.processes import running
 

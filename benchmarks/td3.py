@@ -6,7 +6,7 @@ import numpy as np
 
 from benchmarks.inputs import Inputs
 from benchmarks.laps import laps_of
-from hotlap_cli.output import print_table
+from hotlap_cli.terminal.output import print_table
 from hotlap_policies.drivers import load_driver
 from support.processes import hotlap_json
 

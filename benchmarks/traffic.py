@@ -3,11 +3,11 @@
 import multiprocessing
 
 from benchmarks.inputs import Inputs
-from hotlap.offline import run_offline
-from hotlap.race_plan import Entry, RacePlan
-from hotlap.result import CarResult
+from hotlap.race.offline import run_offline
+from hotlap.race.plan import Entry, RacePlan
+from hotlap.race.result import CarResult
 from hotlap.tracks.catalog import SHIPPED, load_track
-from hotlap_cli.output import print_table
+from hotlap_cli.terminal.output import print_table
 from hotlap_policies.drivers import load_driver
 
 FIELD = ("rules", "rules", "rules", "td3")

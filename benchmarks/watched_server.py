@@ -4,7 +4,7 @@ import asyncio
 from time import perf_counter
 
 from hotlap_cli.main import main
-from hotlap_server.lobby import Lobby
+from hotlap_server.lobby.lobby import Lobby
 
 PAUSE_S = 0.0005
 

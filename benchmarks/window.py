@@ -31,7 +31,7 @@ from hotlap.wire.api import MatchRequest, OpponentChoice
 from hotlap_client.entrance import enter
 from hotlap_client.race_state import RaceState
 from hotlap_client.window import Window, WindowOptions
-from hotlap_policies.keyboard import Typist
+from hotlap_policies.drivers.keyboard import Typist
 from support.processes import running
 
 OPPONENTS = 7

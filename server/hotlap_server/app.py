@@ -13,18 +13,18 @@ from fastapi.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Scope
 
 from hotlap.errors import HotlapError, first_problem
-from hotlap.replay import Replay
+from hotlap.files.replay import Replay
 from hotlap.wire.guard import Guard
 from hotlap.wire.hosting import health_routes
-from hotlap_server.access import Access
-from hotlap_server.lobby import Lobby
-from hotlap_server.playback import ReplaySource
-from hotlap_server.race_routes import race_routes
-from hotlap_server.refusal import Refusal
-from hotlap_server.result_routes import result_routes
-from hotlap_server.socket_routes import socket_routes
-from hotlap_server.turnstile import OneAtATime, Turnstile
-from hotlap_server.visitors import Visitors
+from hotlap_server.admission.access import Access
+from hotlap_server.admission.refusal import Refusal
+from hotlap_server.admission.turnstile import OneAtATime, Turnstile
+from hotlap_server.admission.visitors import Visitors
+from hotlap_server.lobby.lobby import Lobby
+from hotlap_server.routes.races import race_routes
+from hotlap_server.routes.results import result_routes
+from hotlap_server.routes.sockets import socket_routes
+from hotlap_server.streaming.playback import ReplaySource
 
 
 class _Page(StaticFiles):

@@ -5,8 +5,8 @@ from typing import Annotated
 
 from pydantic import AfterValidator, Field, model_validator
 
-from hotlap.budget import DEFAULT_BUDGET
-from hotlap.race_plan import MAX_LAPS, BudgetMs
+from hotlap.latency.budget import DEFAULT_BUDGET
+from hotlap.race.plan import MAX_LAPS, BudgetMs
 from hotlap.setting import DEFAULT_SETTING, Setting
 from hotlap.toml_file import Strict
 from hotlap.tracks.catalog import SHIPPED

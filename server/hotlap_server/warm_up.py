@@ -5,13 +5,13 @@ import typing
 import httpx
 from starlette.types import ASGIApp
 
-from hotlap.race import Race
-from hotlap.race_plan import Entry, RacePlan
-from hotlap.replay import Replay
-from hotlap.result import Percentiles
+from hotlap.files.replay import Replay
+from hotlap.race.plan import Entry, RacePlan
+from hotlap.race.result import Percentiles
+from hotlap.race.rules import Race
 from hotlap.wire.stream import Format
-from hotlap_server.hello import encoded_walls
-from hotlap_server.lobby import Lobby
+from hotlap_server.lobby.lobby import Lobby
+from hotlap_server.streaming.hello import encoded_walls
 
 # The last is no file. Looking for it readies every route on the way.
 PATHS = ("/openapi.json", "/api/lobby", "/api/tally", "/api/results?limit=1", "/metrics", "/", "/-")

@@ -11,7 +11,7 @@ from time import perf_counter
 from typing import Literal, TypeAlias
 
 from hotlap.errors import HotlapError
-from hotlap.result import RaceResult
+from hotlap.race.result import RaceResult
 from hotlap.wire.address import Address
 from hotlap.wire.channel import ChannelClosed
 from hotlap.wire.client import Client, Stream

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from hotlap.demo import Demo
 from hotlap.errors import HotlapError
-from hotlap.recorder import Span
-from hotlap.tape import Tape, TapeLabel
+from hotlap.files.action_log import Tape, TapeLabel
+from hotlap.files.demo import Demo
+from hotlap.race.recorder import Span
 from hotlap.wire.stream import Hello, RaceUpdate, ServerMessage, Taped
 
 

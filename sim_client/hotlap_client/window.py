@@ -14,7 +14,7 @@ from typing import NamedTuple
 import pygame
 
 from hotlap.errors import HotlapError
-from hotlap.result import RaceResult
+from hotlap.race.result import RaceResult
 from hotlap.wire.address import Address
 from hotlap.wire.stream import Command, Frame, Hello, RaceUpdate
 from hotlap_client import DEMO_FOLDER

@@ -3,7 +3,7 @@ import signal
 import psutil
 import pytest
 
-from hotlap.demo import load_demo
+from hotlap.files.demo import load_demo
 from hotlap.wire.address import Address
 from support.courses import write_ring
 from support.processes import PATIENCE_S, refusal, running, wait_for

@@ -5,7 +5,7 @@ import signal
 import platformdirs
 import pytest
 
-from hotlap.replay import load_replay
+from hotlap.files.replay import load_replay
 from hotlap_policies.drivers import PRETRAINED
 from hotlap_policies.league.entries import read_entries
 from support.courses import write_ring

@@ -17,8 +17,8 @@ from hotlap_client.view.cars import place_names
 from hotlap_client.view.circuit import ASPHALT, Circuit
 from hotlap_client.view.display import Display
 from hotlap_client.view.painter import Painter
-from hotlap_server.match import Conditions, Match
-from hotlap_server.seats import Person, Seat
+from hotlap_server.match.match import Conditions, Match
+from hotlap_server.match.seats import Person, Seat
 from support.races import hello
 
 

@@ -12,8 +12,8 @@ import psutil
 import pygame
 import pytest
 
-from hotlap.demo import load_demo
 from hotlap.errors import HotlapError
+from hotlap.files.demo import load_demo
 from hotlap.wire.address import Address
 from hotlap.wire.api import MatchRequest, OpponentChoice
 from hotlap.wire.client import Refused

@@ -1,12 +1,12 @@
 """Short offline races."""
 
 from hotlap.callables import callable_driver
-from hotlap.offline import run_offline
-from hotlap.race_plan import Entry, RacePlan
+from hotlap.race.offline import run_offline
+from hotlap.race.plan import Entry, RacePlan
 from hotlap.setting import DEFAULT_SETTING
 from hotlap.wire.stream import decode_server
-from hotlap_policies.rules import rules_driver
-from hotlap_server.hello import encoded_hello
+from hotlap_policies.drivers.rules import rules_driver
+from hotlap_server.streaming.hello import encoded_hello
 from support.courses import ring
 
 RULES = rules_driver(DEFAULT_SETTING)

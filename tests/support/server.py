@@ -8,7 +8,7 @@ from pathlib import Path
 import httpx
 from websockets.sync.client import connect
 
-from hotlap.replay import load_replay
+from hotlap.files.replay import load_replay
 from support.courses import write_ring
 from support.processes import HOTLAP, running, wait_for
 

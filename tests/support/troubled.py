@@ -46,7 +46,7 @@ def refuse_stamps():
 
 def crawl():
     """A processor on which one race takes most of a tick."""
-    from hotlap.world import World
+    from hotlap.race.world import World
 
     step = World.step
     World.step = lambda *arguments: (time.sleep(0.007), step(*arguments))

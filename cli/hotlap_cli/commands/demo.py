@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from hotlap_cli import options, picture_file
-from hotlap_cli.output import figure, print_table, prints_to_stderr, require_writable, say
+from hotlap_cli.terminal import options, picture_file
+from hotlap_cli.terminal.output import figure, print_table, prints_to_stderr, require_writable, say
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -40,11 +40,11 @@ def record(
     mirror: options.Mirror = False,
 ) -> None:
     """Record a scripted demo of a program's driving. For your own, see `hotlap drive --record`."""
-    from hotlap.budget import Budget
     from hotlap.errors import HotlapError
+    from hotlap.latency.budget import Budget
     from hotlap.tracks.catalog import load_track
     from hotlap.tracks.options import TrackOptions
-    from hotlap_cli.field import HUMAN, Entrant
+    from hotlap_cli.launch.services import HUMAN, Entrant
     from hotlap_policies.cloning import recording
     from hotlap_policies.cloning.dataset import Lesson
     from hotlap_policies.drivers import load_driver
@@ -100,8 +100,8 @@ def show(
 
 def _require_replaceable(out: Path) -> None:
     """A program's demo can be recorded again. Nothing else is replaced."""
-    from hotlap.demo import load_demo
     from hotlap.errors import HotlapError
+    from hotlap.files.demo import load_demo
 
     try:
         source = load_demo(out).label.source

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer.core import TyperCommand
 
-from hotlap_cli import options
 from hotlap_cli.commands.race import print_result
-from hotlap_cli.output import require_writable, say
+from hotlap_cli.terminal import options
+from hotlap_cli.terminal.output import require_writable, say
 
 if TYPE_CHECKING:
     from hotlap.wire.api import MatchRequest
@@ -89,10 +89,10 @@ def drive(
     """Drive in a window, alone or against models, and record demos."""
     from pydantic import ValidationError
 
-    from hotlap.budget import DEFAULT_BUDGET
     from hotlap.errors import HotlapError, first_problem
+    from hotlap.latency.budget import DEFAULT_BUDGET
     from hotlap.wire.api import MatchRequest, OpponentChoice
-    from hotlap_cli.field import Entrant
+    from hotlap_cli.launch.services import Entrant
     from hotlap_client import DEMO_FOLDER
 
     try:
@@ -124,7 +124,7 @@ def drive(
     else:
         from hotlap.tracks.catalog import load_track
         from hotlap.tracks.options import TrackOptions
-        from hotlap_cli.local_drive import LocalMatch, drive_locally
+        from hotlap_cli.launch.window import LocalMatch, drive_locally
 
         options.refuse(context, ("watch",), "needs the URL of a server")
         match = LocalMatch(

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from hotlap_cli import options, picture_file
-from hotlap_cli.mark_sheet import marks_legend, print_marks
-from hotlap_cli.output import prints_to_stderr, say
+from hotlap_cli.terminal import options, picture_file
+from hotlap_cli.terminal.marks import marks_legend, print_marks
+from hotlap_cli.terminal.output import prints_to_stderr, say
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -66,15 +66,15 @@ def evaluate(
         return
     options.refuse(context, ("episodes",), "is for --env; laps are counted by --starts")
 
-    from hotlap.budget import Budget
     from hotlap.errors import HotlapError
+    from hotlap.latency.budget import Budget
     from hotlap.tracks.catalog import SHIPPED, load_tracks
     from hotlap.tracks.options import AS_IS, TrackOptions
-    from hotlap_cli.field import Entrant
-    from hotlap_policies import evaluation
+    from hotlap_cli.launch.services import Entrant
     from hotlap_policies.cloning.dataset import demo_files, load_dataset
     from hotlap_policies.drivers import load_driver
-    from hotlap_policies.marks import mark
+    from hotlap_policies.evaluation import runs as evaluation
+    from hotlap_policies.evaluation.marks import mark
 
     entrant, setting = Entrant.parse(driver), options.load_setting(setting_file)
     asked_ms = options.numbers("--budget-ms", budget_ms, float)
@@ -116,7 +116,7 @@ def evaluate(
         say(f"{misses} answers of {loaded.name} were not finite, and were not applied.")
 
     def draw() -> "Figure":
-        from hotlap_policies.pictures import latency_picture, runs_picture
+        from hotlap_policies.evaluation.pictures import latency_picture, runs_picture
 
         if len(trials) > 1:
             return latency_picture(f"{loaded.name} against latency{missing}", budgets_ms, reports)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from hotlap_cli import options
+from hotlap_cli.terminal import options
 
 
 def join(
@@ -16,10 +16,10 @@ def join(
     setting_file: options.SettingFile = None,
 ) -> None:
     """Dial in to a running server, and wait in its lobby as an opponent."""
-    from hotlap.pauses import shorten_pauses
+    from hotlap.system.pauses import shorten_pauses
     from hotlap.wire.address import Address
     from hotlap.wire.guest import stay
-    from hotlap_cli.stopping import run_stoppable, until
+    from hotlap_cli.launch.stopping import run_stoppable, until
     from hotlap_policies.drivers import load_driver
 
     server, loaded = Address.parse(url), load_driver(driver, options.load_setting(setting_file))

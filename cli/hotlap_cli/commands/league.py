@@ -8,8 +8,8 @@ from typing import Annotated
 
 import typer
 
-from hotlap_cli import options
-from hotlap_cli.output import print_table, progress_line, require_writable, say
+from hotlap_cli.terminal import options
+from hotlap_cli.terminal.output import print_table, progress_line, require_writable, say
 
 
 def league(
@@ -43,10 +43,10 @@ def league(
     """Race many drivers over many tracks, and write the standings."""
     from concurrent.futures import ThreadPoolExecutor
 
-    from hotlap.budget import Budget
     from hotlap.errors import HotlapError
+    from hotlap.latency.budget import Budget
     from hotlap.tracks.catalog import SHIPPED, load_tracks
-    from hotlap_cli import league_heats
+    from hotlap_cli.launch import heats as league_heats
     from hotlap_policies.league import heat, tables, workers
     from hotlap_policies.league.draw import SMALL_HEAT, League
     from hotlap_policies.league.entries import read_entries

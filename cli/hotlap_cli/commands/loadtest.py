@@ -8,8 +8,8 @@ from typing import Annotated, Literal
 
 import typer
 
-from hotlap_cli import options
-from hotlap_cli.output import print_table, progress_line, require_writable, say
+from hotlap_cli.terminal import options
+from hotlap_cli.terminal.output import print_table, progress_line, require_writable, say
 
 EXIT_TOO_MANY_MISSES, EXIT_NOT_VALID = 3, 4
 
@@ -53,12 +53,12 @@ def loadtest(
     """Put a policy service under the load of many cars, and see whether it holds its budget."""
     import asyncio
 
-    from hotlap.archive import write_atomically
-    from hotlap.budget import Budget
     from hotlap.errors import HotlapError
-    from hotlap.pauses import shorten_pauses
-    from hotlap.race_plan import distinct
-    from hotlap_cli.field import Field
+    from hotlap.files.archive import write_atomically
+    from hotlap.latency.budget import Budget
+    from hotlap.race.plan import distinct
+    from hotlap.system.pauses import shorten_pauses
+    from hotlap_cli.launch.services import Field
     from hotlap_policies.loadtest import report
     from hotlap_policies.loadtest.load import Load
     from hotlap_policies.loadtest.trial import try_service

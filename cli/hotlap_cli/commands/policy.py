@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from hotlap_cli import options
-from hotlap_cli.output import say
+from hotlap_cli.terminal import options
+from hotlap_cli.terminal.output import say
 
 _SLOW = "Slow on purpose"
 
@@ -55,11 +55,11 @@ def policy(
 
     import asyncio
 
-    from hotlap.pauses import shorten_pauses
+    from hotlap.system.pauses import shorten_pauses
     from hotlap.wire.hosting import address_of, hosted, listen
-    from hotlap_cli.stopping import run_stoppable
+    from hotlap_cli.launch.stopping import run_stoppable
     from hotlap_policies.drivers import load_driver
-    from hotlap_policies.service import Slowness, create_app
+    from hotlap_policies.serving.service import Slowness, create_app
 
     slowness = Slowness(delay_ms, jitter_ms, stall, stall_every)
     with listen(host, port) as listener:
@@ -81,10 +81,10 @@ def _check(url: str, budget_ms: float, api_key: str | None, setting_file: Path |
     import asyncio
     import functools
 
-    from hotlap.budget import Budget
+    from hotlap.latency.budget import Budget
     from hotlap.wire.dialling import check_address, dial, public_address
-    from hotlap.wire.link import Service
-    from hotlap_policies.conformance import check_service
+    from hotlap.wire.policy.link import Service
+    from hotlap_policies.serving.conformance import check_service
 
     service = Service(public_address(url), functools.partial(dial, check_address(url), api_key))
     setting = options.load_setting(setting_file)

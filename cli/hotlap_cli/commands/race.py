@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from hotlap_cli import options
-from hotlap_cli.output import figure, open_page, print_table, require_writable, say
+from hotlap_cli.terminal import options
+from hotlap_cli.terminal.output import figure, open_page, print_table, require_writable, say
 
 if TYPE_CHECKING:
-    from hotlap.result import RaceResult
+    from hotlap.race.result import RaceResult
 
 
 def race(
@@ -45,11 +45,11 @@ def race(
     mirror: options.Mirror = False,
 ) -> None:
     """Race drivers, and print the result."""
-    from hotlap.budget import Budget
     from hotlap.errors import HotlapError
+    from hotlap.latency.budget import Budget
     from hotlap.tracks.catalog import load_track
     from hotlap.tracks.options import TrackOptions
-    from hotlap_cli.field import SHIPPED_FIELD, Field
+    from hotlap_cli.launch.services import SHIPPED_FIELD, Field
 
     setting, budget = options.load_setting(setting_file), Budget(budget_ms)
     course = load_track(track, TrackOptions(width, scale, reverse, mirror))
@@ -63,12 +63,13 @@ def race(
         import asyncio
 
         from hotlap.wire.hosting import listen
-        from hotlap_cli import local_race, local_server
-        from hotlap_cli.stopping import run_stoppable, until
+        from hotlap_cli.launch import match as local_race
+        from hotlap_cli.launch import server as local_server
+        from hotlap_cli.launch.stopping import run_stoppable, until
         from hotlap_server.config import ServerConfig
-        from hotlap_server.lobby import Lobby
-        from hotlap_server.match import Conditions, Match
-        from hotlap_server.runtime import Runtime
+        from hotlap_server.lobby.lobby import Lobby
+        from hotlap_server.match.match import Conditions, Match
+        from hotlap_server.match.runtime import Runtime
 
         listener = stack.enter_context(listen("127.0.0.1", port))
         config = ServerConfig(budget_ms=budget.ms, setting=setting)

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from hotlap_cli import options
 from hotlap_cli.commands.race import print_result
-from hotlap_cli.output import open_page, say
+from hotlap_cli.terminal import options
+from hotlap_cli.terminal.output import open_page, say
 
 if TYPE_CHECKING:
-    from hotlap.replay import Replay
+    from hotlap.files.replay import Replay
 
 
 def replay(
@@ -24,7 +24,7 @@ def replay(
     port: options.Port = 0,
 ) -> None:
     """Watch a replay, or check that its result follows from its actions."""
-    from hotlap.replay import load_replay
+    from hotlap.files.replay import load_replay
 
     loaded = load_replay(file)
     if verify:
@@ -42,10 +42,10 @@ def _watch(loaded: "Replay", port: int, *, headless: bool) -> None:
     import asyncio
 
     from hotlap.wire.hosting import listen
-    from hotlap_cli.local_server import serving
-    from hotlap_cli.stopping import run_stoppable
+    from hotlap_cli.launch.server import serving
+    from hotlap_cli.launch.stopping import run_stoppable
     from hotlap_server.config import ServerConfig
-    from hotlap_server.lobby import Lobby
+    from hotlap_server.lobby.lobby import Lobby
 
     lobby = Lobby(ServerConfig(setting=loaded.tape.label.setting), [loaded.tape.plan.track])
 

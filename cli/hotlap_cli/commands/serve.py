@@ -7,8 +7,8 @@ from typing import Annotated
 
 import typer
 
-from hotlap_cli import options
-from hotlap_cli.output import open_page, say
+from hotlap_cli.terminal import options
+from hotlap_cli.terminal.output import open_page, say
 
 
 def serve(
@@ -42,8 +42,8 @@ def serve(
     from hotlap.toml_file import read_toml
     from hotlap.tracks.catalog import load_tracks
     from hotlap.wire.hosting import listen
-    from hotlap_cli.field import SHIPPED_FIELD, Field
-    from hotlap_server.access import LOOPBACK, Access, network_address
+    from hotlap_cli.launch.services import SHIPPED_FIELD, Field
+    from hotlap_server.admission.access import LOOPBACK, Access, network_address
     from hotlap_server.config import ServerConfig
 
     config = read_toml(config_file, ServerConfig) if config_file else ServerConfig()
@@ -59,11 +59,11 @@ def serve(
         import asyncio
 
         from hotlap.errors import HotlapError
-        from hotlap_cli import local_server
-        from hotlap_cli.stopping import run_stoppable, until
-        from hotlap_server.lobby import Lobby
-        from hotlap_server.runtime import Runtime
-        from hotlap_server.seats import configured_services, new_token
+        from hotlap_cli.launch import server as local_server
+        from hotlap_cli.launch.stopping import run_stoppable, until
+        from hotlap_server.lobby.lobby import Lobby
+        from hotlap_server.match.runtime import Runtime
+        from hotlap_server.match.seats import configured_services, new_token
 
         lobby = Lobby(config, courses, Runtime(local_server.open_results(config), served=True))
         lobby.resimulation.start()

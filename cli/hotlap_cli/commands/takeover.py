@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from hotlap_cli import options, picture_file
+from hotlap_cli.terminal import options, picture_file
 
 
 def takeover(
@@ -43,12 +43,12 @@ def takeover(
     """Hand a model the wheel in three stages: shadow, capped throttle, full speed."""
     import json
 
-    from hotlap.budget import Budget
     from hotlap.errors import HotlapError
+    from hotlap.latency.budget import Budget
     from hotlap.tracks.catalog import load_track
     from hotlap.tracks.options import AS_IS, TrackOptions
-    from hotlap_cli.handover import TITLES, Handover, describe
-    from hotlap_cli.output import require_writable, say
+    from hotlap_cli.terminal.output import require_writable, say
+    from hotlap_cli.terminal.takeover import TITLES, Handover, describe
     from hotlap_policies.cloning.dataset import load_dataset
     from hotlap_policies.drivers import PRETRAINED, SHIPPED_MODELS
     from hotlap_policies.network.model import load_model

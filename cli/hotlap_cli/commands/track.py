@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from hotlap_cli import options
-from hotlap_cli.output import figure, print_table, say
+from hotlap_cli.terminal import options
+from hotlap_cli.terminal.output import figure, print_table, say
 
 if TYPE_CHECKING:
     from hotlap.tracks.track import Track
@@ -67,8 +67,8 @@ def show(
     """Draw a track as the cars will meet it, and save the picture."""
     from matplotlib.figure import Figure
 
-    from hotlap.archive import write_atomically
     from hotlap.errors import HotlapError
+    from hotlap.files.archive import write_atomically
     from hotlap.tracks.catalog import load_track
     from hotlap.tracks.drawing import draw_track
     from hotlap.tracks.options import TrackOptions

@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from hotlap_cli import options, picture_file
-from hotlap_cli.options import in_panel
+from hotlap_cli.terminal import options, picture_file
+from hotlap_cli.terminal.options import in_panel
 from hotlap_policies.cloning.recipe import Recipe
 
 DEFAULT_OUT = Path("models/clone.npz")
@@ -106,13 +106,13 @@ def train_mlp(
     rounds: Annotated[int, in_panel(_DRIVING, "Rounds with the teacher.", min=1)] = 3,
 ) -> None:
     """Clone the driving in some demos, and say whether the clone can drive."""
-    from hotlap.budget import Budget
     from hotlap.errors import HotlapError
+    from hotlap.latency.budget import Budget
     from hotlap.tracks.catalog import load_tracks
-    from hotlap_cli import clone_run
-    from hotlap_cli.output import prints_to_stderr
-    from hotlap_policies.cloning.audition import Audition
+    from hotlap_cli.terminal import cloning as clone_run
+    from hotlap_cli.terminal.output import prints_to_stderr
     from hotlap_policies.cloning.dataset import demo_files, load_dataset
+    from hotlap_policies.cloning.driving_test import Audition
     from hotlap_policies.cloning.training import Trainer
     from hotlap_policies.drivers import load_driver
 

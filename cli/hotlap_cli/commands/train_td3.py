@@ -5,8 +5,8 @@ from typing import Annotated, Any
 
 import typer
 
-from hotlap_cli import options, picture_file
-from hotlap_cli.options import in_panel
+from hotlap_cli.terminal import options, picture_file
+from hotlap_cli.terminal.options import in_panel
 
 DEFAULT_OUT = Path("models/racer.npz")
 _RACING, _START = "Only for Hotlap-v0", "Where to start from"
@@ -80,7 +80,7 @@ def train_td3(
 ) -> None:
     """Learn to race by trial and error, or to solve any Gymnasium environment with box spaces."""
     from hotlap.errors import HotlapError
-    from hotlap_cli import td3_run
+    from hotlap_cli.terminal import td3 as td3_run
     from hotlap_policies.td3.checkpoint import Checkpoint
     from hotlap_policies.td3.job import Job
 

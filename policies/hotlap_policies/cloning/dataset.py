@@ -10,10 +10,10 @@ from pathlib import Path
 import numpy as np
 from pydantic import BaseModel
 
-from hotlap.archive import Archive, read_archive
 from hotlap.arrays import Floats, Ints
-from hotlap.demo import Demo
 from hotlap.errors import HotlapError
+from hotlap.files.archive import Archive, read_archive
+from hotlap.files.demo import Demo
 from hotlap.setting import DEFAULT_SETTING, STEERING, TICK_RATE, Setting
 from hotlap.tracks.track import Track
 

@@ -7,12 +7,12 @@ from pydantic import BaseModel
 
 from hotlap.setting import SPEED, STEERING
 from hotlap.tracks.catalog import SHIPPED, load_track
-from hotlap_policies.cloning.audition import driver_of
 from hotlap_policies.cloning.dataset import SteeringMix
+from hotlap_policies.cloning.driving_test import driver_of
 from hotlap_policies.cloning.training import Best, Epoch, Trainer
-from hotlap_policies.evaluation import Runs, Trial, evaluate, report
-from hotlap_policies.keyboard import RELEASED
-from hotlap_policies.marks import MAX_LAP_RATIO, MAX_LATERAL, MarkedReport, mark
+from hotlap_policies.drivers.keyboard import RELEASED
+from hotlap_policies.evaluation.marks import MAX_LAP_RATIO, MAX_LATERAL, MarkedReport, mark
+from hotlap_policies.evaluation.runs import Runs, Trial, evaluate, report
 from hotlap_policies.network.backprop import Array, Network
 
 ENOUGH_S = 180

@@ -12,8 +12,7 @@ from hotlap.arrays import Bools, Floats
 from hotlap.setting import SPEED, TICK_RATE
 from hotlap_policies.cloning.dataset import Lesson, SteeringMix
 from hotlap_policies.cloning.diagnosis import TrainingReport
-from hotlap_policies.evaluation import Runs
-from hotlap_policies.pictures import (
+from hotlap_policies.evaluation.pictures import (
     FAULT,
     LINE,
     STALL,
@@ -24,6 +23,7 @@ from hotlap_policies.pictures import (
     page,
     track_panel,
 )
+from hotlap_policies.evaluation.runs import Runs
 
 SHOWN_S = 20  # of a shadow test's steering
 

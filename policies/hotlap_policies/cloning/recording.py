@@ -1,15 +1,15 @@
 """Records a demo of a driver that is a program, with no clock and no window."""
 
-from hotlap.budget import DEFAULT_BUDGET, Budget
-from hotlap.demo import Demo, Source
 from hotlap.errors import HotlapError
-from hotlap.offline import turns
+from hotlap.files.action_log import Tape
+from hotlap.files.demo import Demo, Source
+from hotlap.latency.budget import DEFAULT_BUDGET, Budget
 from hotlap.policy import Driver
-from hotlap.race import Race
-from hotlap.race_plan import MAX_LAPS, Entry, RacePlan
-from hotlap.recorder import Recorder
+from hotlap.race.offline import turns
+from hotlap.race.plan import MAX_LAPS, Entry, RacePlan
+from hotlap.race.recorder import Recorder
+from hotlap.race.rules import Race
 from hotlap.setting import DEFAULT_SETTING, Setting
-from hotlap.tape import Tape
 from hotlap.tracks.track import Track
 
 

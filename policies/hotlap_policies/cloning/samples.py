@@ -8,7 +8,7 @@ from hotlap.arrays import Doubles, Floats
 from hotlap.setting import STEERING, Setting
 from hotlap_policies.cloning.loss import Batch, label_weights
 from hotlap_policies.cloning.recipe import Recipe
-from hotlap_policies.keyboard import RELEASED
+from hotlap_policies.drivers.keyboard import RELEASED
 from hotlap_policies.network.coding import ActionCoding, InputCoding, Mirror
 
 MAX_BOOST = 10  # a bucket of a few rows is not repeated until the network knows them by heart

@@ -2,11 +2,11 @@
 
 from pydantic import BaseModel
 
-from hotlap.budget import Budget
-from hotlap.offline import run_offline
+from hotlap.latency.budget import Budget
 from hotlap.policy import Driver
-from hotlap.race_plan import Entry, RacePlan
-from hotlap.result import CarResult
+from hotlap.race.offline import run_offline
+from hotlap.race.plan import Entry, RacePlan
+from hotlap.race.result import CarResult
 from hotlap.setting import Setting
 from hotlap.tracks.track import Track
 

@@ -11,15 +11,15 @@ from hotlap.arrays import Bools
 from hotlap.errors import HotlapError
 from hotlap.policy import Driver
 from hotlap.setting import TICK_S
-from hotlap_policies.cloning.audition import Audition, Faults
+from hotlap_policies.cloning.dagger import corrections
 from hotlap_policies.cloning.dataset import Dataset
+from hotlap_policies.cloning.driving_test import Audition, Faults
 from hotlap_policies.cloning.loss import Batch, loss
 from hotlap_policies.cloning.novelty import examples_of
 from hotlap_policies.cloning.reaction import answers, reactions
 from hotlap_policies.cloning.recipe import Recipe
 from hotlap_policies.cloning.samples import Coding, Samples
 from hotlap_policies.cloning.split import split
-from hotlap_policies.cloning.teaching import corrections
 from hotlap_policies.network.adam import Adam
 from hotlap_policies.network.backprop import Network
 from hotlap_policies.network.model import CAR_ACTIONS, Model

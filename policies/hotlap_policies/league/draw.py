@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hotlap.budget import Budget
 from hotlap.errors import HotlapError
-from hotlap.race_plan import MAX_CARS, Entry, RacePlan
+from hotlap.latency.budget import Budget
+from hotlap.race.plan import MAX_CARS, Entry, RacePlan
 from hotlap.setting import Setting
 from hotlap.tracks.track import Track
 from hotlap_policies.league.entries import Competitor

@@ -7,7 +7,7 @@ from pathlib import Path
 from pydantic import model_validator
 
 from hotlap.errors import HotlapError
-from hotlap.race_plan import BudgetMs, distinct
+from hotlap.race.plan import BudgetMs, distinct
 from hotlap.toml_file import Strict, read_toml
 from hotlap.wire.dialling import api_key_in, public_address
 

@@ -12,10 +12,10 @@ from numpy.typing import ArrayLike
 
 from hotlap.arrays import Floats
 from hotlap.errors import HotlapError
-from hotlap.offline import run_offline
+from hotlap.files.replay import Replay
+from hotlap.latency.referee import LOCKSTEP_LIMIT_S
 from hotlap.policy import Crew, Driver, Policy, PolicyGone, usable
-from hotlap.referee import LOCKSTEP_LIMIT_S
-from hotlap.replay import Replay
+from hotlap.race.offline import run_offline
 from hotlap.setting import Setting
 from hotlap_policies.drivers import load_driver
 from hotlap_policies.league.draw import Heat

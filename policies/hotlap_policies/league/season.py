@@ -4,10 +4,10 @@ import contextlib
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from hotlap.archive import write_atomically
 from hotlap.errors import HotlapError
-from hotlap.replay import load_replay
-from hotlap.result import RaceResult
+from hotlap.files.archive import write_atomically
+from hotlap.files.replay import load_replay
+from hotlap.race.result import RaceResult
 from hotlap_policies.league.draw import Heat, League
 from hotlap_policies.league.workers import Finished
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from pydantic import BaseModel
 
-from hotlap.result import CarResult, RaceResult
+from hotlap.race.result import CarResult, RaceResult
 from hotlap_policies.league.draw import Heat, League
 
 RESAMPLES = 2000

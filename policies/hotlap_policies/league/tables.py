@@ -5,12 +5,12 @@ import io
 from collections.abc import Sequence
 from pathlib import Path
 
-from hotlap.archive import write_atomically
-from hotlap.result import RaceResult
-from hotlap_policies import html_page
+from hotlap.files.archive import write_atomically
+from hotlap.race.result import RaceResult
 from hotlap_policies.league.draw import Heat, League
 from hotlap_policies.league.season import replay_path
 from hotlap_policies.league.standings import Standing
+from hotlap_policies.reports import html_page
 
 COLUMNS = (
     "",

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from hotlap.errors import HotlapError
-from hotlap.processes import SPAWN, follow_parent
+from hotlap.system.processes import SPAWN, follow_parent
 from hotlap_policies.league.draw import Heat
 
 RunHeat: TypeAlias = Callable[[Heat], bytes]

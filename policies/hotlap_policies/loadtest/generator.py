@@ -9,12 +9,12 @@ import numpy as np
 
 from hotlap.arrays import Doubles, Floats, Ints
 from hotlap.errors import HotlapError
-from hotlap.referee import Referee
-from hotlap.verdict import Outcome, PendingTurns
-from hotlap.wire.link import Link, Service
+from hotlap.latency.referee import Referee
+from hotlap.latency.verdict import Outcome, PendingTurns
 from hotlap.wire.pacing import sleep_until
-from hotlap.wire.probe import wake
-from hotlap.wire.remote_cars import RemoteCars
+from hotlap.wire.policy.link import Link, Service
+from hotlap.wire.policy.probe import wake
+from hotlap.wire.policy.remote_cars import RemoteCars
 from hotlap_policies.loadtest.load import Load, driven_states
 from hotlap_policies.loadtest.samples import Samples
 

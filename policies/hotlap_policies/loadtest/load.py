@@ -7,14 +7,14 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from hotlap.arrays import Doubles, Floats
-from hotlap.budget import DEFAULT_BUDGET, Budget
 from hotlap.errors import HotlapError
-from hotlap.offline import turns
-from hotlap.race import Race
-from hotlap.race_plan import Entry, RacePlan
+from hotlap.latency.budget import DEFAULT_BUDGET, Budget
+from hotlap.race.offline import turns
+from hotlap.race.plan import Entry, RacePlan
+from hotlap.race.rules import Race
 from hotlap.setting import DEFAULT_SETTING, TICK_RATE, Setting
 from hotlap.tracks.catalog import load_track
-from hotlap_policies.rules import rules_driver
+from hotlap_policies.drivers.rules import rules_driver
 
 MAX_BATCHED_CARS = 65_536
 MAX_CONNECTIONS = 512

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from hotlap_policies import html_page
 from hotlap_policies.loadtest.samples import Samples
 from hotlap_policies.loadtest.summary import Spread, Summary
+from hotlap_policies.reports import html_page
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -7,8 +7,8 @@ from collections.abc import Iterable
 import numpy as np
 
 from hotlap.arrays import Doubles
+from hotlap.latency.verdict import Outcome, Overdue, Verdict
 from hotlap.setting import TICK_RATE
-from hotlap.verdict import Outcome, Overdue, Verdict
 
 
 class Samples:

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 from scipy.special import betaincinv
 
 from hotlap.arrays import Doubles
-from hotlap.verdict import Outcome
+from hotlap.latency.verdict import Outcome
 from hotlap_policies.loadtest.load import Arrivals, Load
 from hotlap_policies.loadtest.samples import Samples
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from hotlap.wire.link import Service
+from hotlap.wire.policy.link import Service
 from hotlap_policies.loadtest.generator import introduce, offer
 from hotlap_policies.loadtest.load import MAX_BATCHED_CARS, MAX_CONNECTIONS, Load
 from hotlap_policies.loadtest.samples import Samples

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from hotlap.archive import Archive, pack_archive, read_archive, write_atomically
 from hotlap.arrays import Floats
 from hotlap.errors import HotlapError
+from hotlap.files.archive import Archive, pack_archive, read_archive, write_atomically
 from hotlap.setting import Setting
 from hotlap.toml_file import Strict
 from hotlap_policies.network.backprop import Activation, Network, Output

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel
 
-from hotlap.archive import MAX_UNPACKED_BYTES, pack_archive, read_archive, write_atomically
 from hotlap.errors import HotlapError
+from hotlap.files.archive import MAX_UNPACKED_BYTES, pack_archive, read_archive, write_atomically
 from hotlap_policies.network.backprop import Array
 from hotlap_policies.td3.job import Job
 from hotlap_policies.td3.training import Tally, Trainer

@@ -5,8 +5,8 @@ from typing import Any, Self
 
 from pydantic import Field, ValidationError, model_validator
 
-from hotlap.budget import DEFAULT_BUDGET
 from hotlap.errors import HotlapError, first_problem
+from hotlap.latency.budget import DEFAULT_BUDGET
 from hotlap.setting import DEFAULT_SETTING, Setting
 from hotlap.toml_file import Strict
 from hotlap_policies.td3.presets import PRESETS, Preset

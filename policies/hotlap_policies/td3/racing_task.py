@@ -5,19 +5,19 @@ from collections import deque
 import numpy as np
 
 from hotlap.arrays import Floats
-from hotlap.budget import Budget
 from hotlap.env.episodes import Episodes
 from hotlap.env.options import Options
 from hotlap.env.reward import Weights
+from hotlap.latency.budget import Budget
 from hotlap.physics.starts import MAX_OFFSET, MAX_SLANT, Start
 from hotlap.policy import Driver
 from hotlap.setting import SPEED, TICK_S, Setting
 from hotlap.tracks.catalog import load_tracks
 from hotlap.tracks.generator import generate_track
-from hotlap_policies.evaluation import Trial, evaluate
+from hotlap_policies.evaluation.runs import Trial, evaluate
 from hotlap_policies.network.coding import ActionCoding, InputCoding, Mirror
 from hotlap_policies.network.model import Model
-from hotlap_policies.td3.atlas import HINT_SIGNS, Atlas
+from hotlap_policies.td3.critic_hints import HINT_SIGNS, Atlas
 from hotlap_policies.td3.job import Job
 from hotlap_policies.td3.recipe import RacingRecipe
 from hotlap_policies.td3.reference import reference_lap_s

@@ -10,7 +10,7 @@ from hotlap.compiled import compiled
 from hotlap.physics.layout import Records
 from hotlap.policy import Driver
 from hotlap.setting import Setting
-from hotlap_policies.rules import rules_driver
+from hotlap_policies.drivers.rules import rules_driver
 
 TRAFFIC_SIGNS = [1, 1, -1, 1, 1]  # of the hints, in a mirror
 NEAR_M = 12.0

@@ -7,9 +7,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, InstanceOf, ValidationError, field_validator, model_validator
 
-from hotlap.budget import DEFAULT_BUDGET, Budget
 from hotlap.env.reward import RewardFunction, Weights
 from hotlap.errors import HotlapError, first_problem
+from hotlap.latency.budget import DEFAULT_BUDGET, Budget
 from hotlap.policy import Driver
 from hotlap.setting import DEFAULT_SETTING, TICK_RATE, Setting
 from hotlap.toml_file import Strict

@@ -7,8 +7,8 @@ ends on its left. So a walk needs no more than the side of the ray that each gat
 from hotlap.arrays import Doubles, Floats
 from hotlap.compiled import inlined
 from hotlap.physics.corridor import gate_at, neighbour
-from hotlap.physics.lanes import WIDTH, Lanes, Mask, lane, load, some, where
 from hotlap.physics.layout import Record, Records
+from hotlap.physics.simd import WIDTH, Lanes, Mask, lane, load, some, where
 
 Point = tuple[float, float]  # relative to the car
 Rays = tuple[Lanes, Lanes]  # the x and y of their directions

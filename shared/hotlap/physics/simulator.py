@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 from hotlap.arrays import Doubles, Floats
 from hotlap.errors import HotlapError
 from hotlap.physics import kernel
-from hotlap.physics.lanes import WIDTH
 from hotlap.physics.layout import CAR, FIGURES, Records, gates_of
+from hotlap.physics.simd import WIDTH
 from hotlap.physics.starts import Start
 from hotlap.setting import DEFAULT_SETTING, Setting
 from hotlap.tracks.track import Track

@@ -6,8 +6,8 @@ from typing import Annotated, Literal, TypeAlias
 from pydantic import AfterValidator, BaseModel, Field, StringConstraints, model_validator
 
 from hotlap.physics.starts import MAX_SEED
-from hotlap.race_plan import MAX_LAPS, MAX_RACE_S, BudgetMs
-from hotlap.result import RaceResult
+from hotlap.race.plan import MAX_LAPS, MAX_RACE_S, BudgetMs
+from hotlap.race.result import RaceResult
 from hotlap.toml_file import Strict
 
 MAX_NAME = 40

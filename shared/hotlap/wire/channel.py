@@ -17,7 +17,7 @@ from websockets.frames import BINARY, CLOSE, CONT, PONG, TEXT, CloseCode, Frame
 from websockets.protocol import OPEN, Protocol
 
 from hotlap.errors import HotlapError
-from hotlap.referee import Moment
+from hotlap.latency.referee import Moment
 from hotlap.wire.rate_limit import RateLimit
 from hotlap.wire.stamps import StampedSocket
 

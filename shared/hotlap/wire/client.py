@@ -14,7 +14,7 @@ from hotlap.wire.address import Address
 from hotlap.wire.api import LobbyInfo, MatchRequest, RaceInfo, SeatRequest, Ticket, TrackInfo
 from hotlap.wire.channel import Channel, ChannelClosed, Refused
 from hotlap.wire.dialling import dial
-from hotlap.wire.policy_messages import MAX_FRAME_BYTES
+from hotlap.wire.policy.messages import MAX_FRAME_BYTES
 from hotlap.wire.stream import (
     ACK_EVERY,
     VERSION,

@@ -15,7 +15,7 @@ from websockets.uri import WebSocketURI, parse_uri
 
 from hotlap.errors import HotlapError
 from hotlap.wire.channel import Channel, ChannelClosed
-from hotlap.wire.policy_messages import MAX_FRAME_BYTES
+from hotlap.wire.policy.messages import MAX_FRAME_BYTES
 from hotlap.wire.stamps import StampedSocket
 
 OPEN_TIMEOUT_S = 3.0

@@ -7,10 +7,10 @@ import orjson
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from hotlap.errors import first_problem
-from hotlap.recorder import Span
-from hotlap.scoring import Status
+from hotlap.files.action_log import TapeLabel
+from hotlap.race.recorder import Span
+from hotlap.race.scoring import Status
 from hotlap.setting import Setting
-from hotlap.tape import TapeLabel
 from hotlap.toml_file import Strict
 from hotlap.wire.api import Point, RaceInfo
 from hotlap.wire.codec import WireError, pack, unpack

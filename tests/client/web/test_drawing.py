@@ -5,7 +5,7 @@ import importlib.resources
 import numpy as np
 import pytest
 
-from hotlap.race_plan import Entry, RacePlan
+from hotlap.race.plan import Entry, RacePlan
 from hotlap.tracks.catalog import load_track
 from support.browser import Tab
 from support.races import hello

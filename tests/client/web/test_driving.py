@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from matplotlib.image import imread
 
-from hotlap.demo import load_demo
+from hotlap.files.demo import load_demo
 from hotlap.setting import DEFAULT_SETTING
 from support.browser import LAN_NAME
 from support.courses import write_ring

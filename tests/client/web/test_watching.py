@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from hotlap.offline import run_offline
-from hotlap.race_plan import Entry, RacePlan
-from hotlap.replay import Replay
+from hotlap.files.replay import Replay
+from hotlap.race.offline import run_offline
+from hotlap.race.plan import Entry, RacePlan
 from hotlap.tracks.catalog import load_track
 from hotlap_policies.drivers import load_driver
 from support.courses import write_ring

@@ -7,14 +7,14 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 
-from hotlap.budget import Budget
-from hotlap.controls import Controls
 from hotlap.env.picture import LEARNER, ROAD, SIZE, TRAFFIC
 from hotlap.env.reward import TERMS
 from hotlap.errors import HotlapError
+from hotlap.latency.budget import Budget
 from hotlap.physics.simulator import Simulator
 from hotlap.physics.starts import Start
 from hotlap.policy import Driver
+from hotlap.race.controls import Controls
 from hotlap.setting import Sensors, Setting
 from hotlap.tracks.catalog import load_track
 

@@ -3,11 +3,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from hotlap.budget import DEFAULT_BUDGET
+from hotlap.latency.budget import DEFAULT_BUDGET
 from hotlap.tracks.catalog import load_track
-from hotlap_policies.cloning.audition import Audition
 from hotlap_policies.cloning.dataset import demo_files, load_dataset
 from hotlap_policies.cloning.diagnosis import examine
+from hotlap_policies.cloning.driving_test import Audition
 from hotlap_policies.cloning.recipe import Recipe
 from hotlap_policies.cloning.shadow import shadow
 from hotlap_policies.cloning.training import Trainer

@@ -1,0 +1,1 @@
+"""Starts and stops the processes and the server that a command needs."""

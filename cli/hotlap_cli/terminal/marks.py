@@ -1,0 +1,51 @@
+"""Prints how a driver did on each track, against the three marks."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from hotlap_cli.terminal.output import figure, print_table
+
+if TYPE_CHECKING:
+    from hotlap_policies.evaluation.marks import MarkedReport
+
+
+def print_marks(title: str, reports: Sequence["MarkedReport"]) -> None:
+    """The column for the demonstrator's pace appears only where it is known."""
+    paced = any(report.demo_lap_s for report in reports)
+    columns = ["<track", "finished", "offset", "lap s", "± s", *["x demo"] * paced]
+    print_table(
+        title,
+        [*columns, "steer change\nmedian, mean", "<marks"],
+        (
+            [
+                report.name,
+                f"{report.finished}/{report.starts}",
+                f"{report.lateral:.1%}",
+                figure(report.lap_s),
+                figure(report.lap_spread_s),
+                *[figure(report.lap_ratio)] * paced,
+                f"{report.steer_change_median:.3f}, {report.steer_change_mean:.3f}",
+                _verdict(report),
+            ]
+            for report in reports
+        ),
+    )
+
+
+def _verdict(report: "MarkedReport") -> str:
+    marks = report.marks
+    named = {"finishes": marks.finishes, "offset": marks.stays_central, "pace": marks.keeps_pace}
+    missed = [name for name, met in named.items() if met is False]
+    if missed:
+        return f"misses {', '.join(missed)}"
+    return "all 3" if marks.keeps_pace else "2 of 2"
+
+
+def marks_legend() -> str:
+    from hotlap_policies.evaluation.marks import MAX_LAP_RATIO, MAX_LATERAL, MIN_FINISHED
+
+    return (
+        f"Marks: {MIN_FINISHED:.0%} of the starts finish; the offset from the middle is under "
+        f"{MAX_LATERAL:.0%} of the width;\nthe lap is within {MAX_LAP_RATIO} x the demos', "
+        "where they hold a whole lap of that track."
+    )

@@ -1,0 +1,98 @@
+"""The stages of `hotlap takeover`, each in a window or else unattended."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from hotlap.errors import HotlapError
+from hotlap.latency.budget import Budget
+from hotlap.setting import Setting
+from hotlap.tracks.track import Track
+from hotlap_cli.launch.window import LocalMatch, drive_locally
+from hotlap_cli.terminal.output import say
+from hotlap_cli.terminal.picture_file import PictureFile
+from hotlap_policies.cloning.dataset import Lesson, load_dataset
+from hotlap_policies.cloning.driving_test import driver_of
+from hotlap_policies.cloning.shadow import MAX_MEDIAN_GAP, ShadowReport, shadow
+from hotlap_policies.cloning.takeover import LAPS, THROTTLE_CAPS, Stint, drive_alone
+from hotlap_policies.network.model import Model
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+TITLES = {1: "shadow", 2: f"throttle capped at {THROTTLE_CAPS[2]}", 3: "full speed"}
+
+
+@dataclass(frozen=True)
+class Handover:
+    path: Path
+    model: Model
+    setting: Setting
+    track: Track
+    budget: Budget
+    seed: int
+    lesson: Lesson | None  # to shadow, in place of a person; then no window opens
+    record: Path
+    drawing: PictureFile
+
+    def run(self, stage: int) -> ShadowReport | Stint:
+        if stage == 1:
+            return self._shadow(self.lesson or self._persons_lap())
+        cap = THROTTLE_CAPS[stage]
+        if self.lesson:
+            driver = driver_of(self.model, self.path.stem)
+            return drive_alone(driver, self.track, cap, self.seed, self.budget, self.setting)
+
+        caption = f"Stage {stage} of 3, {TITLES[stage]}: it drives, and a key takes over"
+        say(caption)
+        match = replace(self._match(LAPS), pupil=str(self.path.absolute()), pupil_throttle_cap=cap)
+        result, corrections = drive_locally(match, record=self.record, caption=caption)
+        if result is None:
+            raise HotlapError(
+                f"the window closed during stage {stage}; resume with --stage {stage}"
+            )
+        return Stint.judge(result.cars[-1], cap, [str(path) for path in corrections])
+
+    def _match(self, laps: int) -> LocalMatch:
+        return LocalMatch(
+            self.track, laps, seed=self.seed, budget_ms=self.budget.ms, setting=self.setting
+        )
+
+    def _persons_lap(self) -> Lesson:
+        caption = "Stage 1 of 3, shadow: you drive a lap, and it only predicts"
+        say(caption)
+        result, demos = drive_locally(self._match(1), record=self.record, caption=caption)
+        if result is None:
+            raise HotlapError("the window closed during stage 1")
+        if not demos:
+            raise HotlapError("nothing was recorded, so there is nothing to shadow")
+        return max(load_dataset(demos).lessons, key=lambda lesson: len(lesson.states))
+
+    def _shadow(self, lesson: Lesson) -> ShadowReport:
+        summary, predicted, strange = shadow(self.model, lesson, self.setting)
+
+        def draw() -> "Figure":
+            from hotlap_policies.cloning.pictures import shadow_picture
+
+            return shadow_picture(self.path.stem, lesson, predicted, strange)
+
+        self.drawing.save(draw)
+        return summary
+
+
+def describe(stage: int, outcome: ShadowReport | Stint) -> str:
+    if isinstance(outcome, Stint):
+        laps = " and ".join(f"{lap_s:.2f} s" for lap_s in outcome.laps_s) or "none"
+        facts = [f"Laps: {laps}. Crashes: {outcome.crashes}."]
+    else:
+        share = outcome.strange_share
+        facts = [
+            f"Median steering gap: {outcome.median_gap:.3f} (at most {MAX_MEDIAN_GAP} passes).",
+            f"Mean gap: {outcome.mean_gap:.3f}, against {outcome.never_steering_gap:.3f} "
+            "for never steering.",
+            "This model does not say what it was trained on."
+            if share is None
+            else f"Far from its training set: {share:.1%} of the states.",
+        ]
+    verdict = "passed" if outcome.passed else "failed"
+    return "\n  ".join([f"Stage {stage}, {TITLES[stage]}: {verdict}", *facts, *outcome.faults])

@@ -1,0 +1,69 @@
+"""A short test drive, by which training chooses its weights. A lower loss may not drive better."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from hotlap.latency.budget import Budget
+from hotlap.policy import Driver
+from hotlap.setting import TICK_RATE
+from hotlap.tracks.catalog import SHIPPED, load_track, load_tracks
+from hotlap.tracks.track import Track
+from hotlap_policies.cloning.dataset import Dataset, distinct_tracks, same_track
+from hotlap_policies.evaluation.marks import MAX_LAP_RATIO, MAX_LATERAL
+from hotlap_policies.evaluation.runs import Runs, Trial, evaluate
+from hotlap_policies.network.model import Model
+
+STARTS = 8  # on each track
+SECONDS = 30.0
+SEED = 1000  # other starts than those of the final report
+STRANGE_TRACKS = ("random:1001", "random:1002")
+
+
+class Faults(NamedTuple):
+    """What went wrong in a test drive, gravest first, so that the smaller tuple drove better."""
+
+    failures: int  # runs on the demos' tracks that crashed or stalled
+    marks_missed: int  # on those tracks, for the line and the pace
+    failures_elsewhere: int
+
+
+@dataclass(frozen=True)
+class Audition:
+    data: Dataset
+    home: list[Track]  # where the clone must be able to drive
+    away: list[Track]  # tracks that are in no demo
+    budget: Budget
+
+    @classmethod
+    def of(cls, data: Dataset, also: Sequence[Track], budget: Budget) -> "Audition":
+        """Plain files name no track, so without `also` the shipped ones stand in."""
+        home = distinct_tracks([*data.tracks, *also]) or load_tracks(SHIPPED)
+        away = [load_track(spec) for spec in STRANGE_TRACKS]
+        away = [track for track in away if not any(same_track(own, track) for own in home)]
+        return cls(data, home, away, budget)
+
+    @property
+    def runs(self) -> int:
+        return STARTS * (len(self.home) + len(self.away))
+
+    def judge(self, model: Model) -> Faults:
+        trial = Trial(STARTS, SEED, self.budget, setting=self.data.setting, time_limit_s=SECONDS)
+        runs = evaluate(driver_of(model), self.home + self.away, trial)
+        failures = [int((one.crashed | one.stalled).sum()) for one in runs]
+        home = len(self.home)
+        missed = sum(self._marks_missed(one) for one in runs[:home])
+        return Faults(sum(failures[:home]), missed, sum(failures[home:]))
+
+    def _marks_missed(self, runs: Runs) -> int:
+        wide = np.average(runs.lateral, weights=runs.ticks) >= MAX_LATERAL
+        speed = runs.distances_m.sum() / runs.ticks.sum() * TICK_RATE
+        lap_s = self.data.lap_s(runs.track)
+        slow = lap_s is not None and speed * lap_s * MAX_LAP_RATIO < runs.track.length_m
+        return int(wide) + int(slow)
+
+
+def driver_of(model: Model, name: str = "clone") -> Driver:
+    return Driver(name, lambda: model.act, True, model.setting, model.sha256)

@@ -1,0 +1,36 @@
+"""The three marks that say whether a driver can drive a track."""
+
+from pydantic import BaseModel, computed_field
+
+from hotlap_policies.evaluation.runs import TrackReport
+
+MIN_FINISHED = 0.8  # share of the starts
+MAX_LATERAL = 0.15  # mean offset from the middle, over the width
+MAX_LAP_RATIO = 1.3  # median lap over the demonstrator's
+
+
+class Marks(BaseModel):
+    finishes: bool
+    stays_central: bool
+    keeps_pace: bool | None  # None where the demos hold no whole lap of this track
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def passed(self) -> bool:
+        return self.finishes and self.stays_central and self.keeps_pace is not False
+
+
+class MarkedReport(TrackReport):
+    demo_lap_s: float | None  # the demonstrator's median
+    lap_ratio: float | None
+    marks: Marks
+
+
+def mark(report: TrackReport, demo_lap_s: float | None = None) -> MarkedReport:
+    ratio = report.lap_s / demo_lap_s if report.lap_s and demo_lap_s else None
+    marks = Marks(
+        finishes=report.finished / report.starts >= MIN_FINISHED,
+        stays_central=report.lateral < MAX_LATERAL,
+        keeps_pace=None if demo_lap_s is None else ratio is not None and ratio <= MAX_LAP_RATIO,
+    )
+    return MarkedReport(**dict(report), demo_lap_s=demo_lap_s, lap_ratio=ratio, marks=marks)

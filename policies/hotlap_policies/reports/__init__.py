@@ -1,0 +1,1 @@
+"""Pictures and HTML pages, for any command that makes one."""

@@ -1,0 +1,76 @@
+"""Policies that dial in. Each call of one is a connection under the ordinary policy protocol."""
+
+import asyncio
+import functools
+
+from pydantic import TypeAdapter, ValidationError
+
+from hotlap.errors import HotlapError, first_problem
+from hotlap.wire.api import Name
+from hotlap.wire.channel import Channel, ChannelClosed
+from hotlap.wire.codec import pack
+from hotlap.wire.dialling import OPEN_TIMEOUT_S
+from hotlap.wire.policy.link import Service, greet
+from hotlap.wire.rate_limit import RateLimit
+from hotlap_server.lobby.lobby import Lobby
+from hotlap_server.match.seats import new_token
+
+# A guest that fails at every turn is called again each time, and a handshake costs ten turns.
+CALLS_PER_S, CALLS = 20, 100
+
+_NAME: TypeAdapter[str] = TypeAdapter(Name)
+
+
+class Guests:
+    def __init__(self, lobby: Lobby) -> None:
+        self._lobby = lobby
+        self._bells: dict[tuple[str, str], Channel] = {}
+        self._calls: dict[str, asyncio.Future[Channel]] = {}
+
+    async def host(self, bell: Channel, name: str, key: str) -> None:
+        """Lists a guest as an opponent for as long as its bell is connected.
+
+        Races call the guest by name and key, so one that was cut off gets its cars back, and
+        another that takes the name meanwhile does not.
+        """
+        services = self._lobby.services
+        await greet(bell, self._lobby.config.setting)
+        try:
+            name = _NAME.validate_python(name)
+        except ValidationError as error:
+            raise HotlapError(f"bad name: {first_problem(error)}") from error
+        guest = (name, key or new_token())
+        if name in services and guest not in self._bells:
+            raise HotlapError(f"the name '{name}' is taken; choose another")
+        self._bells[guest] = bell
+        ring = functools.partial(self._ring, guest, RateLimit(CALLS_PER_S, CALLS))
+        services[name] = Service(name, ring, guest=True)
+        try:
+            bell.send(pack({"welcome": name}))
+            await bell.recv()  # a guest says nothing more here, so this waits for it to leave
+        finally:
+            if self._bells.get(guest) is bell:
+                del self._bells[guest], services[name]
+
+    async def put_through(self, channel: Channel, ticket: str) -> None:
+        call = self._calls.pop(ticket, None)
+        if call is None or call.done():
+            raise HotlapError("nobody is waiting for that ticket")
+        call.set_result(channel)
+        await channel.ended.wait()
+
+    async def _ring(self, guest: tuple[str, str], calls: RateLimit) -> Channel:
+        while not calls.take():
+            await asyncio.sleep(1 / CALLS_PER_S)
+        if guest not in self._bells:
+            raise ChannelClosed("the guest has left")
+        ticket = new_token()
+        call = self._calls[ticket] = asyncio.Future[Channel]()
+        try:
+            async with asyncio.timeout(OPEN_TIMEOUT_S):
+                self._bells[guest].send(ticket)
+                return await call
+        except TimeoutError as error:
+            raise ChannelClosed("the guest did not take the call") from error
+        finally:
+            self._calls.pop(ticket, None)

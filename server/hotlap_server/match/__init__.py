@@ -1,0 +1,1 @@
+"""One race on the server: its seats, its phases and its tick loop."""

@@ -1,0 +1,85 @@
+"""Who sits in a car: a policy service, a person, or a person who corrects a policy."""
+
+import functools
+import secrets
+from dataclasses import dataclass, field
+from time import monotonic
+
+from hotlap.latency.budget import HOLD_TICKS
+from hotlap.race.plan import Entry
+from hotlap.race.recorder import Recorder
+from hotlap.race.rules import Action, Race
+from hotlap.wire.dialling import api_key_in, dial
+from hotlap.wire.policy.link import Service
+from hotlap.wire.stream import Input
+from hotlap_server.config import ServerConfig
+
+
+def new_token() -> str:
+    return secrets.token_urlsafe(16)
+
+
+def same_token(ours: str, theirs: str) -> bool:
+    return secrets.compare_digest(ours.encode(), theirs.encode(errors="replace"))
+
+
+def configured_services(config: ServerConfig) -> list[Service]:
+    services = []
+    for name, service in config.services.items():
+        connect = functools.partial(dial, service.url, api_key_in(service.api_key_env))
+        services.append(Service(name, connect, service.budget_ms))
+    return services
+
+
+@dataclass(eq=False)
+class Person:
+    token: str = field(default_factory=new_token)
+    ready: bool = False
+    connections: int = 0
+    last_seen: float = field(default_factory=monotonic)
+    recorder: Recorder = field(default_factory=Recorder)
+    patience_s: float = 20.0  # an absence before the start that costs the seat
+    applied_id: int = 0
+    _input: tuple[Action, bool, int] | None = None  # with its `hands_on` and `id`
+    _action: Action | None = None
+    _heard_tick: int = 0
+
+    @property
+    def has_gone(self) -> bool:
+        return not self.connections and monotonic() - self.last_seen > self.patience_s
+
+    def hear(self, message: Input) -> None:
+        action = min(max(message.steer, -1.0), 1.0), min(max(message.throttle, 0.0), 1.0)
+        self._input = action, message.hands_on, message.id
+
+    def drive(self, race: Race, car: int, *, correcting: bool) -> bool:
+        """Gives the latest input to the coming step. Returns whether the person has the wheel."""
+        if self._input is not None:
+            (action, hands_on, self.applied_id), self._input = self._input, None
+            self._action = action if hands_on or not correcting else None
+            self._heard_tick = race.tick
+            if not correcting:
+                race.steer(car, action)
+        if self._action is None or race.tick - self._heard_tick >= HOLD_TICKS:
+            return False
+        if correcting:
+            race.override(car, self._action)
+        return True
+
+
+@dataclass(frozen=True, eq=False)
+class Seat:
+    name: str
+    service: Service | None = None
+    budget_ms: float | None = None
+    throttle_cap: float = 1.0
+    person: Person | None = None
+
+    def entry(self, name: str, model_sha256: str | None) -> Entry:
+        return Entry(
+            name=name,
+            budget_ms=self.budget_ms,
+            throttle_cap=self.throttle_cap,
+            model_sha256=model_sha256,
+            corrected=self.service is not None and self.person is not None,
+        )

@@ -1,0 +1,1 @@
+"""Finished races: their store, and simulating them again."""

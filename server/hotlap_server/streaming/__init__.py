@@ -1,0 +1,1 @@
+"""What viewers are sent, of live races and of replays."""

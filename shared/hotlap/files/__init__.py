@@ -1,0 +1,1 @@
+"""The files that Hotlap writes: their container, replays and demos."""

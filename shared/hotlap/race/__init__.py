@@ -1,0 +1,1 @@
+"""The rules of a race, and the loop that runs one without a clock."""

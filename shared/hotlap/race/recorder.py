@@ -1,0 +1,42 @@
+"""Chooses the ticks of a car's race that are worth learning from."""
+
+from typing import TypeAlias
+
+from hotlap.race.rules import Race
+from hotlap.setting import TICK_RATE
+
+DISCARD_TICKS = 5 * TICK_RATE
+
+Span: TypeAlias = tuple[int, int]  # from the first tick up to, not including, the second
+
+
+class Recorder:
+    def __init__(self, *, on: bool = False) -> None:
+        self.on = on
+        self.spans: list[Span] = []
+        self.ticks = 0  # within the spans
+        self._was_touching = False
+        self._rescues = 0
+
+    def note(self, race: Race, car: int, *, driving: bool = True) -> None:
+        """Call after each step. It is left out if the car was crashed, stopped or not racing."""
+        tick, columns = race.world.tick - 1, race.world.columns
+        touching, rescues = columns["touching"][car], columns["rescues"][car]
+        crashed = self._was_touching or touching or rescues != self._rescues
+        self._was_touching, self._rescues = touching, rescues
+        if not (self.on and driving) or crashed or not race.was_driven(car):
+            return
+        self.ticks += 1
+        if self.spans and self.spans[-1][1] == tick:
+            self.spans[-1] = (self.spans[-1][0], tick + 1)
+        else:
+            self.spans.append((tick, tick + 1))
+
+    def discard(self, tick: int) -> None:
+        """Forgets the five seconds before `tick`."""
+        cut = tick - DISCARD_TICKS
+        while self.spans and self.spans[-1][1] > cut:
+            first, end = self.spans.pop()
+            self.ticks -= end - max(first, cut)
+            if first < cut:
+                self.spans.append((first, cut))

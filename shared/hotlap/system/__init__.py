@@ -1,0 +1,1 @@
+"""What Hotlap needs from the operating system and the interpreter."""

@@ -1,0 +1,1 @@
+"""The policy protocol: its messages, its asking side and its answering side."""

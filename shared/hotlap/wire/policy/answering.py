@@ -1,0 +1,87 @@
+"""The service's side of the policy protocol, for one connection."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
+from time import perf_counter
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hotlap.errors import HotlapError
+from hotlap.policy import Driver, Policy, as_plans
+from hotlap.wire.channel import Channel
+from hotlap.wire.codec import WireError
+from hotlap.wire.policy.messages import Metadata, Request, pack_reply
+
+log = logging.getLogger(__name__)
+
+
+class Answerer:
+    """Answers for one driver, on any number of connections.
+
+    `linger` is awaited within each answer's inference time, and `answered` is told the number
+    of cars and the milliseconds.
+    """
+
+    def __init__(
+        self,
+        driver: Driver,
+        linger: Callable[[], Awaitable[None]] | None = None,
+        answered: Callable[[int, float], None] = lambda cars, infer_ms: None,
+    ) -> None:
+        self._driver, self._linger, self._answered = driver, linger, answered
+        self._last_complaint = ""
+        if driver.batch and driver.setting is not None:  # compile now, and not within a budget
+            driver.start()(np.zeros((1, driver.setting.state_size), np.float32), 1)
+
+    async def converse(self, channel: Channel) -> None:
+        # Code that is not ours may block, so each of its cars gets a thread to block.
+        thread = None if self._driver.batch else ThreadPoolExecutor(1)
+        try:
+            await self._answer(channel, thread)
+        except HotlapError as error:
+            if error is channel.error:
+                return
+            if str(error) != self._last_complaint:  # a race redials, and meets it again and again
+                self._last_complaint = str(error)
+                log.warning("%s", error)
+            channel.send(str(error))
+        finally:
+            if thread is not None:
+                thread.shutdown(wait=False)
+            await channel.close()
+
+    async def _answer(self, channel: Channel, thread: ThreadPoolExecutor | None) -> None:
+        driver, in_thread = self._driver, asyncio.get_running_loop().run_in_executor
+        policy = driver.start() if thread is None else await in_thread(thread, driver.start)
+        channel.send(Metadata.of(driver).pack())
+        while True:
+            request = Request.unpack(await channel.recv())
+            began = perf_counter()
+            if thread is None:
+                actions = self._act(policy, request)
+            else:
+                actions = await in_thread(thread, self._act, policy, request)
+            if self._linger is not None:
+                await self._linger()
+            infer_ms = (perf_counter() - began) * 1000
+            channel.send(pack_reply(actions, request.id, infer_ms))
+            self._answered(len(actions) if request.state.ndim == 2 else 1, infer_ms)
+            await channel.writable.wait()
+
+    def _act(self, policy: Policy, request: Request) -> NDArray[Any]:
+        state, setting = request.state, self._driver.setting
+        size = setting.state_size if setting else state.shape[-1] if state.ndim else 0
+        if not state.size or state.shape[-1:] != (size,) or state.ndim > 1 + self._driver.batch:
+            wanted = f"({size},) or (n, {size})" if self._driver.batch else f"({size},)"
+            raise WireError(f"the state has shape {state.shape}, not {wanted}")
+        states = state.reshape(-1, size)
+        plans = as_plans(policy(states, request.budget.turn_ticks), len(states))
+        if plans.dtype != np.float32:
+            plans = plans.astype(np.float64)
+        if state.ndim == 2:
+            return plans
+        return plans[0, 0] if plans.shape[1] == 1 else plans[0]  # type: ignore[no-any-return]

@@ -1,0 +1,105 @@
+"""Every kind of driver keeps the same contract, in this process and behind a socket."""
+
+import asyncio
+import contextlib
+import threading
+from pathlib import Path
+
+import numpy as np
+import onnx
+import pytest
+from onnx import TensorProto, helper, numpy_helper
+from websockets.sync.server import serve
+
+from hotlap.errors import HotlapError
+from hotlap.policy import Crew, usable
+from hotlap.wire.dialling import dial
+from hotlap_cli.launch.services import Entrant
+from hotlap_policies.drivers import PRETRAINED, load_driver
+from support.processes import running
+from support.services import scripted_services, sound
+
+STATES = np.random.default_rng(0).random((5, 9), np.float32)
+WEIGHTS = np.random.default_rng(1).normal(0, 0.3, (9, 2)).astype(np.float32)
+CODE = """
+def act(state):
+    return state[5] - state[1], 0.5
+
+class Act:
+    __call__ = staticmethod(act)
+"""
+
+
+def write_onnx(path, shape=("n", 9), weights=WEIGHTS):
+    graph = helper.make_graph(
+        [helper.make_node("MatMul", ["state", "weights"], ["action"])],
+        "linear",
+        [helper.make_tensor_value_info("state", TensorProto.FLOAT, shape)],
+        [helper.make_tensor_value_info("action", TensorProto.FLOAT, None)],
+        [numpy_helper.from_array(weights, "weights")],
+    )
+    onnx.save(
+        helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=9), path
+    )
+    return str(path)
+
+
+def actions_of(driver, cars):
+    plans, non_finite = usable(Crew(driver, len(STATES)).plans(np.array(cars), STATES[cars], 1))
+    assert non_finite is None
+    return plans[:, 0]
+
+
+@pytest.mark.parametrize(
+    "spec", ["rules", "keyboard", "mlp", "model.npz", "code.py:act", "code.py:Act", "linear.onnx"]
+)
+def test_a_driver_answers_alike_alone_in_company_and_as_a_service(spec, tmp_path):
+    write_onnx(tmp_path / "linear.onnx")
+    (tmp_path / "code.py").write_text(CODE)
+    (tmp_path / "model.npz").write_bytes((PRETRAINED / "td3.npz").read_bytes())
+    with contextlib.chdir(tmp_path), running("policy", spec, "--port", 0) as service:
+        local, remote = load_driver(spec), load_driver(service.url)
+        together = actions_of(local, range(5))
+        assert actions_of(local, [3]).tobytes() == together[3].tobytes()
+        assert actions_of(remote, range(5)).tobytes() == together.tobytes()
+        assert (remote.name, remote.model_sha256) == (local.name, local.model_sha256)
+
+
+@pytest.mark.parametrize("shape", [("n", 9), (1, 9), (9,)])
+def test_an_onnx_model_gives_its_own_numbers(shape, tmp_path):
+    driver = load_driver(write_onnx(tmp_path / "m.onnx", shape))
+    assert actions_of(driver, range(5)) == pytest.approx(
+        (STATES @ WEIGHTS).clip([-1, 0], 1), abs=1e-6
+    )
+
+
+def test_an_onnx_model_of_the_wrong_shape_is_refused_at_load(tmp_path):
+    with pytest.raises(HotlapError, match=r"input has shape \['n', 7\], not \[9\]"):
+        load_driver(write_onnx(tmp_path / "m.onnx", ("n", 7), WEIGHTS[:7]))
+    with pytest.raises(HotlapError, match=r"actions have shape \(1, 3\)"):
+        load_driver(write_onnx(tmp_path / "m.onnx", weights=np.ones((9, 3), np.float32)))
+    (tmp_path / "m.onnx").write_text("no model")
+    with pytest.raises(HotlapError, match="not a usable ONNX model"):
+        load_driver(str(tmp_path / "m.onnx"))
+
+
+def test_a_windows_path_is_split_at_its_last_colon(monkeypatch):
+    monkeypatch.setattr("hotlap_policies.drivers.user_driver", lambda *parts: parts)
+    entrant = Entrant.parse(r"C:\x\p.py:act@50ms")
+    assert (load_driver(entrant.driver), entrant.budget_ms) == ((Path(r"C:\x\p.py"), "act"), 50)
+
+
+@pytest.mark.parametrize("connect", [load_driver, lambda url: asyncio.run(dial(url))])
+def test_a_redirect_is_not_followed(connect):
+    def redirect(connection, request):
+        response = connection.respond(307, "")
+        response.headers["Location"] = f"{elsewhere}/sound"
+        return response
+
+    with (
+        scripted_services({"sound": sound}) as elsewhere,
+        serve(print, "127.0.0.1", 0, process_request=redirect) as server,
+    ):
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        with pytest.raises(HotlapError, match="HTTP 307"):
+            connect(f"ws://127.0.0.1:{server.socket.getsockname()[1]}")

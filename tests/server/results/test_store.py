@@ -1,0 +1,108 @@
+import sqlite3
+
+import pytest
+
+from hotlap.callables import callable_driver
+from hotlap.errors import HotlapError
+from hotlap.files.replay import Replay
+from hotlap.race.offline import run_offline
+from hotlap.race.plan import Entry, RacePlan
+from hotlap.setting import DEFAULT_SETTING, Car, Setting
+from hotlap_server.results.store import Results
+from support.courses import ring
+from support.processes import wait_for
+from support.races import RULES, cruise
+from support.server import OPERATOR, bearer, served
+from support.services import scripted_services, sound
+
+CRUISE = callable_driver(cruise, "cruise")
+
+
+def replay_of(*cars, **conditions):
+    """Each car is (driver, name, budget or None for a person, other fields of its entry)."""
+    entries = tuple(Entry(name=name, budget_ms=ms, **more) for _, name, ms, more in cars)
+    race = run_offline(RacePlan(ring(), entries, **conditions), [car[0] for car in cars])
+    return Replay.of(race, race.result())
+
+
+@pytest.fixture
+def results(tmp_path):
+    return Results(tmp_path / "results.sqlite", keep_mb=10)
+
+
+def boards(results):
+    return {
+        (board.budget_ms, board.lockstep): [lap.name for lap in board.laps]
+        for board in results.boards(ring(), DEFAULT_SETTING)
+    }
+
+
+def test_laps_rank_only_with_their_like_and_once_for_each_driver(results):
+    sha = {"model_sha256": "a" * 64}
+    field = [(CRUISE, "me'; --", None, {}), (RULES, "one", 10, sha), (RULES, "slow", 50, {})]
+    results.store("1", replay_of(*field), lockstep=False)
+    results.store("2", replay_of((RULES, "renamed", 10, sha)), lockstep=False)
+    results.store("3", replay_of((RULES, "unjudged", 10, {})), lockstep=True)
+    results.store("4", replay_of((RULES, "helped", 10, {"corrected": True})), lockstep=False)
+    grippy = Setting(car=Car(grip_mps2=30))
+    results.store("5", replay_of((CRUISE, "grippy", 10, {}), setting=grippy), lockstep=False)
+    assert boards(results) == {
+        (10, False): ["one", "me'; --"],
+        (50, False): ["slow"],
+        (10, True): ["unjudged"],
+    }
+    assert [race.id for race in results.history(3, before=1e12)] == ["5", "4", "3"]
+
+
+def test_the_tally_counts_people_against_policies_by_pace(results):
+    easy = {"throttle_cap": 0.45}
+    results.store("1", replay_of((RULES, "me", None, {}), (CRUISE, "a", 10, easy)), lockstep=False)
+    results.store("2", replay_of((CRUISE, "me", None, {}), (RULES, "a", 10, {})), lockstep=False)
+    results.store("3", replay_of((CRUISE, "b", 10, {}), (RULES, "a", 10, {})), lockstep=False)
+    assert [(t.humans, t.models) for t in results.tally()] == [(1, 0), (0, 0), (0, 1)]
+    results.delete("1")
+    assert [(t.humans, t.models) for t in results.tally()] == [(0, 0), (0, 0), (0, 1)]
+
+
+def test_disk_use_is_bounded_and_records_keep_their_replays(tmp_path):
+    results = Results(tmp_path / "results.sqlite", keep_mb=0.2)
+    results.store("record", replay_of((RULES, "a", 10, {})), lockstep=False)
+    slower = replay_of((CRUISE, "a", 10, {}), (CRUISE, "me", None, {}), time_limit_s=12)
+    for race in range(60):
+        results.store(str(race), slower, lockstep=False)
+    kept = [race.id for race in results.history(100, before=1e12)]
+    assert kept[0] == "59" and kept[-1] == "record" and len(kept) < 30
+    assert (tmp_path / "results.sqlite").stat().st_size < 0.2e6 + 3 * len(slower.pack())
+    assert results.replay("record").verify()
+
+
+def test_a_newer_schema_and_a_foreign_file_are_refused_untouched(tmp_path):
+    with sqlite3.connect(tmp_path / "newer.sqlite") as db:
+        db.execute("PRAGMA user_version = 2")
+    with pytest.raises(HotlapError, match="newer Hotlap"):
+        Results(tmp_path / "newer.sqlite", 1)
+    (tmp_path / "notes.sqlite").write_text("my notes")
+    with pytest.raises(HotlapError, match="not a database"):
+        Results(tmp_path / "notes.sqlite", 1)
+    assert (tmp_path / "notes.sqlite").read_text() == "my notes"
+
+
+def test_neither_kill_nor_sigterm_loses_a_race_and_only_the_operator_deletes(tmp_path):
+    with scripted_services({"": sound}) as url:
+        with served(tmp_path, {"bot": url}) as server:
+            killed = server.create("bot", lockstep=True, laps=1, budget_ms=100)
+            wait_for(lambda: server.info(killed)["phase"] == "finished")
+            server.command.process.kill()
+        with served(tmp_path, {"bot": url}) as server:
+            stopped = server.create("bot", laps=100)
+            with server.watch(stopped) as viewer:
+                viewer.until("frame", lambda frame: frame["tick"] > 5)
+                server.command.process.terminate()
+                assert server.command.process.wait(30) == 0
+    with served(tmp_path, {}) as server:
+        stored = [race["id"] for race in server.http.get("/api/results").json()]
+        assert stored == [stopped["race"], killed["race"]]
+        url = f"/api/results/{killed['race']}"
+        assert server.http.delete(url, headers=bearer(killed["token"])).status_code == 403
+        assert server.http.delete(url, headers=bearer(OPERATOR)).status_code == 204
+        assert server.http.get(f"{url}/replay").status_code == 404
