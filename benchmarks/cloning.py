@@ -10,7 +10,7 @@ from time import perf_counter
 
 from benchmarks.inputs import Inputs
 from hotlap.tracks.catalog import load_track
-from hotlap_cli.terminal.output import figure, print_table
+from hotlap_cli.terminal.output import fixed, print_table
 from hotlap_policies.cloning.recording import record
 from hotlap_policies.drivers import load_driver
 from support.processes import hotlap_json
@@ -36,10 +36,10 @@ def one_seed(seed: int, folder: Path) -> list[object]:
     tracks = {track["name"]: track for track in marked["tracks"]}
     return [
         seed,
-        figure(seconds, 1),
+        fixed(seconds, 1),
         len(training["epochs"]),
         *(
-            f"{t['finished']}/{t['starts']} {t['lateral']:.1%} {figure(t['lap_ratio'])}"
+            f"{t['finished']}/{t['starts']} {t['lateral']:.1%} {fixed(t['lap_ratio'])}"
             for t in map(tracks.get, (*DEMO_TRACKS, UNSEEN_TRACK))
         ),
         # A pace that could not be judged does not count as met.

@@ -22,7 +22,7 @@ from benchmarks.laps import laps_of
 from hotlap.policy import Driver, Policy
 from hotlap.setting import DEFAULT_SETTING
 from hotlap.tracks.generator import generate_track
-from hotlap_cli.terminal.output import figure, print_table, say
+from hotlap_cli.terminal.output import fixed, print_table, say
 from hotlap_policies.network.coding import InputCoding
 from hotlap_policies.td3.agent import Agent
 from hotlap_policies.td3.buffer import ReplayBuffer
@@ -126,5 +126,5 @@ def run(inputs: Inputs) -> None:
     print_table(
         f"Seconds of training until {GOAL:.0%} of starts finish; inf is not within {MOST_S} s",
         ["<who", *(f"seed {seed}" for seed in SEEDS), "median"],
-        ([name, *(figure(s, 1) for s in (*own, np.median(own)))] for name, own in times.items()),
+        ([name, *(fixed(s, 1) for s in (*own, np.median(own)))] for name, own in times.items()),
     )

@@ -127,7 +127,7 @@ async def late_answers_applied(http: httpx.AsyncClient, race: str, token: str) -
     content = (await http.get(f"/api/results/{race}/replay")).content
     replay = load_replay(Path("late"), io.BytesIO(content))
     answers = np.isin(replay.outcomes, [Outcome.GOOD, Outcome.UNVERIFIED, Outcome.LATE]).sum()
-    return f"{replay.tape.actions.any(axis=2).sum()} of {answers}"
+    return f"{replay.log.actions.any(axis=2).sum()} of {answers}"
 
 
 async def measure(url: str, server: psutil.Process, matches: int) -> list[object]:

@@ -31,7 +31,7 @@ from hotlap.wire.api import MatchRequest, OpponentChoice
 from hotlap_client.entrance import enter
 from hotlap_client.race_state import RaceState
 from hotlap_client.window import Window, WindowOptions
-from hotlap_policies.drivers.keyboard import Typist
+from hotlap_policies.drivers.keyboard import KeyboardDriver
 from support.processes import running
 
 OPPONENTS = 7
@@ -102,7 +102,7 @@ class Run:
         return None if self.state.frame.cars[OPPONENTS].touching else [seen[0], seen[1]]
 
     def drive(self, seconds: float) -> dict[str, float]:
-        typist, before = Typist(self.state.hello.setting), self.state.frame
+        typist, before = KeyboardDriver(self.state.hello.setting), self.state.frame
         tick, pedals = before.tick, {1.0: [pygame.K_UP], 0.0: [pygame.K_DOWN]}
         while tick < before.tick + seconds * TICK_RATE and not self.state.is_over:
             self.frame()

@@ -35,8 +35,8 @@ class Driver(torch.nn.Module):
 def main(steps: int) -> None:
     torch.set_num_threads(1)
     envs = make_vec_env("hotlap:Hotlap-v0", n_envs=16, env_kwargs=OPTIONS)
-    figures = {"n_steps": 256, "batch_size": 256, "learning_rate": 1e-3, "gamma": 0.98}
-    agent = PPO("MlpPolicy", envs, policy_kwargs={"log_std_init": -1}, seed=0, **figures)
+    hyperparameters = {"n_steps": 256, "batch_size": 256, "learning_rate": 1e-3, "gamma": 0.98}
+    agent = PPO("MlpPolicy", envs, policy_kwargs={"log_std_init": -1}, seed=0, **hyperparameters)
     agent.learn(steps)
 
     driver = Driver(agent.policy).eval()

@@ -1,4 +1,4 @@
-"""The figures of the car and its sensors: all that a policy may assume about the world."""
+"""The parameters of the car and its sensors: all that a policy may assume about the world."""
 
 import itertools
 from typing import Annotated, Self
@@ -18,7 +18,7 @@ STEERING = -1
 # A centre that moves less than this share of the radius in a tick cannot jump a wall.
 MAX_STEP_RADII = 0.95
 
-Figure = Annotated[float, Field(ge=1e-3, le=1e3)]
+Parameter = Annotated[float, Field(ge=1e-3, le=1e3)]
 Angle = Annotated[float, Field(ge=-180, le=180)]
 
 
@@ -27,7 +27,7 @@ class Sensors(Strict):
     ray_angles_deg: tuple[Angle, ...] = Field(
         default=(-90.0, -60.0, -30.0, 0.0, 30.0, 60.0, 90.0), min_length=1, max_length=64
     )
-    ray_range_m: Figure = 60.0
+    ray_range_m: Parameter = 60.0
 
     @model_validator(mode="after")
     def _rays_ascend(self) -> Self:
@@ -37,14 +37,14 @@ class Sensors(Strict):
 
 
 class Car(Strict):
-    radius_m: Figure = 1.0
-    top_speed_mps: Figure = 40.0
-    grip_mps2: Figure = 15.0  # radius of the grip circle
+    radius_m: Parameter = 1.0
+    top_speed_mps: Parameter = 40.0
+    grip_mps2: Parameter = 15.0  # radius of the grip circle
     max_curvature_per_m: Annotated[float, Field(ge=1e-3, le=2)] = 0.19  # full lock
-    steer_rate_per_s: Figure = 6.0
+    steer_rate_per_s: Parameter = 6.0
     throttle_gain_per_s: Annotated[float, Field(ge=1e-3, le=TICK_RATE)] = 4.0
-    max_accel_mps2: Figure = 8.0
-    max_brake_mps2: Figure = 15.0
+    max_accel_mps2: Parameter = 8.0
+    max_brake_mps2: Parameter = 15.0
 
     @model_validator(mode="after")
     def _cannot_jump_walls(self) -> Self:
@@ -69,8 +69,8 @@ class Setting(Strict):
         ours, theirs = self.model_dump(mode="json"), made_with.model_dump(mode="json")
         differences = [
             f"{part}.{key} = {theirs[part][key]}, not {value}"
-            for part, figures in ours.items()
-            for key, value in figures.items()
+            for part, parameters in ours.items()
+            for key, value in parameters.items()
             if theirs[part][key] != value
         ]
         if differences:

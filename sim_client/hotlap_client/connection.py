@@ -22,7 +22,7 @@ from hotlap_client.race_state import ENDED
 REDIAL_S = 10.0  # by then the server has retired a silent car
 REDIAL_PAUSE_S = 0.25
 SILENCE_S = 5.0  # a running race that sends nothing for this long has been cut off
-FAREWELL_S = 3.0  # the longest wait for the end of the tape
+FAREWELL_S = 3.0  # the longest wait for the end of the action log
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class Connection:
         self._news: queue.SimpleQueue[tuple[float, News]] = queue.SimpleQueue()
         self._orders: asyncio.Queue[Order] = asyncio.Queue()
         self._update: RaceUpdate | None = None
-        self._done_driving = asyncio.Event()  # the tape holds all that we will ever drive
+        self._done_driving = asyncio.Event()  # the action log holds all that we will ever drive
         self._quitting = self._walked_out = False
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._run, name="network", daemon=True)
@@ -206,6 +206,6 @@ def _is_done_driving(update: RaceUpdate, frame: Frame) -> bool:
     if update.seat is None or update.race.phase in ENDED:
         return True
     people = [car for car, info in zip(frame.cars, update.race.cars, strict=True) if info.human]
-    # A race that every person has left is about to end, and its last tick belongs on the tape.
+    # A race that every person has left is about to end, and its last tick belongs in the log.
     ending = update.race.phase == "running" and all(car.status == "retired" for car in people)
     return frame.cars[update.seat].status != "running" and not ending

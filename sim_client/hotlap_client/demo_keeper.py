@@ -1,4 +1,4 @@
-"""Gathers a race's tape from the stream, so that a demo can be saved without the server."""
+"""Gathers a race's log from the stream, so that a demo can be saved without the server."""
 
 import tempfile
 from array import array
@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from hotlap.errors import HotlapError
-from hotlap.files.action_log import Tape, TapeLabel
+from hotlap.files.action_log import ActionLog, LogHeader
 from hotlap.files.demo import Demo
 from hotlap.race.recorder import Span
 from hotlap.wire.stream import Hello, RaceUpdate, ServerMessage, Taped
@@ -20,7 +20,7 @@ class DemoKeeper:
         self.path: Path | None = None
         self._folder = folder
         self._hello: Hello | None = None
-        self._label: TapeLabel | None = None
+        self._label: LogHeader | None = None
         self._car = 0
         self._actions = array("f")
         self._spans: list[Span] = []
@@ -28,7 +28,7 @@ class DemoKeeper:
 
     def hear(self, message: ServerMessage) -> None:
         if isinstance(message, Hello):
-            # A new connection is sent the tape from its start. Until it is, the old one stands.
+            # A new connection is sent the log from its start. Until it is, the old one stands.
             self._hello, self._starts_over = message, True
         elif isinstance(message, RaceUpdate) and message.seat is not None:
             self._car = message.seat
@@ -51,8 +51,10 @@ class DemoKeeper:
             return None
         entries = self._label.entries
         actions = np.array(self._actions, np.float32).reshape(-1, len(entries), 2)
-        tape = Tape(self._label, np.array(self._hello.left), np.array(self._hello.right), actions)
-        demo = Demo.cut(tape, self._car, self._spans, "human", entries[self._car].name)
+        log = ActionLog(
+            self._label, np.array(self._hello.left), np.array(self._hello.right), actions
+        )
+        demo = Demo.cut(log, self._car, self._spans, "human", entries[self._car].name)
         excuse = ""
         try:
             if self.path is None:

@@ -55,7 +55,7 @@ _PAD: dict[int, Button] = {
 }
 
 
-class Grip(NamedTuple):
+class DriverInput(NamedTuple):
     steer: float = 0.0
     throttle: float = COASTING_THROTTLE
     hands_on: bool = False
@@ -91,14 +91,14 @@ class Wheel:
                 self._held, self._tapped, self._axes = {}, set(), {}
         return None
 
-    def grip(self) -> Grip:
+    def read(self) -> DriverInput:
         """Call once a frame."""
         down, self._tapped = self._tapped | set(self._held.values()), set()
         steer = ("right" in down) - ("left" in down) or self._axis(pygame.CONTROLLER_AXIS_LEFTX)
         push = ("throttle" in down) or self._axis(pygame.CONTROLLER_AXIS_TRIGGERRIGHT)
         brake = ("brake" in down) or self._axis(pygame.CONTROLLER_AXIS_TRIGGERLEFT)
         throttle = (COASTING_THROTTLE + (1 - COASTING_THROTTLE) * push) * (1 - brake)
-        return Grip(float(steer), throttle, bool(steer or push or brake or "left" in down))
+        return DriverInput(float(steer), throttle, bool(steer or push or brake or "left" in down))
 
     def _press(self, source: tuple[str, int], button: Button | None) -> Button | None:
         if button is not None:

@@ -41,7 +41,7 @@ class WindowOptions:
     invite: str = ""  # the server's address as others reach it
 
 
-class Outing(NamedTuple):
+class WindowResult(NamedTuple):
     result: RaceResult | None  # of the last race that the person saw through
     demos: list[Path]
 
@@ -113,7 +113,7 @@ class Window:
         self.painter.paint(surface, self.state, self.display, now)
         pygame.display.flip()
 
-    def close(self) -> Outing:
+    def close(self) -> WindowResult:
         """Raises what ended the connection, if anything did, but only once the demo is saved."""
         pygame.display.quit()
         self._connection.close()
@@ -122,7 +122,7 @@ class Window:
                 self._hear(news, arrived)
         if self._connection.failure:
             raise self._connection.failure
-        return Outing(self._connection.result, self._connection.demos)
+        return WindowResult(self._connection.result, self._connection.demos)
 
     def _press(self, button: Button) -> None:
         state, display, send = self.state, self.display, self._connection.send
@@ -162,9 +162,9 @@ class Window:
 
     def _drive(self, now: float) -> None:
         # Repeated from here, not by the network's thread, so that a frozen window stops its car.
-        grip = self.display.grip = self._wheel.grip()
+        driver_input = self.display.driver_input = self._wheel.read()
         seated = self.state is not None and self.state.seat is not None
-        if seated and not self.display.lost and (message := self._inputs.due(grip, now)):
+        if seated and not self.display.lost and (message := self._inputs.due(driver_input, now)):
             self._connection.send(message)
 
     def _turn_to_come(self, now: float) -> float:
@@ -196,7 +196,7 @@ class Window:
                     print(text, file=sys.stderr, flush=True)
 
 
-def play(address: Address, options: WindowOptions) -> Outing:
+def play(address: Address, options: WindowOptions) -> WindowResult:
     """Runs the window until it is closed. A signal closes it too, and then is raised as Ctrl-C."""
     with _signals_noted() as signals:
         window = Window(address, options)
@@ -204,10 +204,10 @@ def play(address: Address, options: WindowOptions) -> Outing:
             while window.is_open and not signals:
                 window.step()
         finally:
-            outing = window.close()
+            outcome = window.close()
     if signals:
         raise KeyboardInterrupt
-    return outing
+    return outcome
 
 
 @contextlib.contextmanager

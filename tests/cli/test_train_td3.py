@@ -11,8 +11,10 @@ from hotlap_policies.td3.checkpoint import Checkpoint
 from support.processes import hotlap_json, refusal, running, wait_for
 
 
-def setting(**figures):
-    return [word for name, value in figures.items() for word in ("--set", f"{name}={value}")]
+def setting(**hyperparameters):
+    return [
+        word for name, value in hyperparameters.items() for word in ("--set", f"{name}={value}")
+    ]
 
 
 TRAIN = ["train", "td3"]
@@ -76,7 +78,7 @@ def test_ctrl_c_keeps_the_best_so_far_and_the_buffer(tmp_path):
         (["--env", "CartPole-v1"], "needs Box spaces"),
         (["--env", "Nothing-v0"], "cannot make Nothing-v0"),
         (["--env", "Pendulum-v1", "--traffic", 2], "traffic is for Hotlap-v0"),
-        (["--set", "gamma=0.9"], "no figure is called 'gamma'"),
+        (["--set", "gamma=0.9"], "no hyperparameter is called 'gamma'"),
         (["--seconds", "nan"], "seconds"),
         (["--resume", "--out", "m.npz"], "nothing to resume"),
     ],

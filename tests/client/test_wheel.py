@@ -44,11 +44,11 @@ def wheel():
 def test_what_is_held_gives_the_action(wheel, events, action):
     for event in events:
         wheel.hear(event)
-    wheel.grip()
-    assert wheel.grip()[:2] == pytest.approx(action, abs=1e-3)
+    wheel.read()
+    assert wheel.read()[:2] == pytest.approx(action, abs=1e-3)
 
 
 def test_a_tap_within_one_frame_counts(wheel):
     wheel.hear(down(pygame.K_LEFT))
     wheel.hear(up(pygame.K_LEFT))
-    assert [wheel.grip(), wheel.grip()] == [(-1, 0.4, True), (0, 0.4, False)]
+    assert [wheel.read(), wheel.read()] == [(-1, 0.4, True), (0, 0.4, False)]

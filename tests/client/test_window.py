@@ -138,7 +138,7 @@ def test_a_person_and_a_model_finish_and_each_race_leaves_its_demo(server, tmp_p
         assert path.read_bytes() == ask(seat, lambda client: client.demo(race, seat.token))  # noqa: B023
 
     demo = load_demo(paths[0])
-    states = np.array([world.states[1].copy() for world in demo.tape.play()])
+    states = np.array([world.states[1].copy() for world in demo.log.play()])
     assert np.array_equal(states[demo.tick], demo.s)
     assert demo.label.state_hash == result.state_hash
     assert set(demo.a[:, 0]) == {-1, 0} and set(demo.a[:, 1]) == {np.float32(0.4)}

@@ -54,13 +54,13 @@ gymnasium.register("Broken-v0", Counter, kwargs={"breaks_at": 3})
 SMALL = {"actor": "32", "critic": "32,32", "batch": 64, "warm_up": 200, "learning_rate": 3e-3}
 
 
-def trainer_for(env, steps, seed=0, **figures):
+def trainer_for(env, steps, seed=0, **hyperparameters):
     fields = {"env": f"support.toy_envs:{env}-v0", "steps": steps, "seed": seed}
-    job = Job.of(fields, SMALL | {"discount": 0.5, "evaluations": 4} | figures)
+    job = Job.of(fields, SMALL | {"discount": 0.5, "evaluations": 4} | hyperparameters)
     return Trainer(job, make_task(job))
 
 
-def trained(*arguments, **figures):
-    trainer = trainer_for(*arguments, **figures)
+def trained(*arguments, **hyperparameters):
+    trainer = trainer_for(*arguments, **hyperparameters)
     list(trainer.run())
     return trainer

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from hotlap_cli.terminal import options, picture_file
-from hotlap_cli.terminal.output import figure, print_table, prints_to_stderr, require_writable, say
+from hotlap_cli.terminal.output import fixed, print_table, prints_to_stderr, require_writable, say
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from hotlap_policies.cloning.dataset import Lesson
+    from hotlap_policies.cloning.dataset import Trajectory
 
 app = typer.Typer(help="Record and inspect demos.", no_args_is_help=True)
 
@@ -46,7 +46,7 @@ def record(
     from hotlap.tracks.options import TrackOptions
     from hotlap_cli.launch.services import HUMAN, Entrant
     from hotlap_policies.cloning import recording
-    from hotlap_policies.cloning.dataset import Lesson
+    from hotlap_policies.cloning.dataset import Trajectory
     from hotlap_policies.drivers import load_driver
 
     entrant, setting = Entrant.parse(driver), options.load_setting(setting_file)
@@ -66,7 +66,7 @@ def record(
         out = demo.save_in(out)
     else:
         demo.save(out)
-    _print([Lesson(str(out), demo.s, demo.a, demo)], as_json)
+    _print([Trajectory(str(out), demo.s, demo.a, demo)], as_json)
 
 
 @app.command()
@@ -87,13 +87,13 @@ def show(
     drawing = picture_file.PictureFile(picture, default, off=no_picture)
     # One at a time: to be looked at, demos need not share a setting.
     datasets = [load_dataset([file], setting) for file in files]
-    lessons = [data.lessons[0] for data in datasets]
-    _print(lessons, as_json)
+    trajectories = [data.trajectories[0] for data in datasets]
+    _print(trajectories, as_json)
 
     def draw() -> "Figure":
         from hotlap_policies.cloning.pictures import demos_picture
 
-        return demos_picture(lessons, max(data.setting.car.top_speed_mps for data in datasets))
+        return demos_picture(trajectories, max(data.setting.car.top_speed_mps for data in datasets))
 
     drawing.save(draw)
 
@@ -111,31 +111,31 @@ def _require_replaceable(out: Path) -> None:
         raise HotlapError(f"--out would replace {out}, which a person drove")
 
 
-def _facts(lesson: "Lesson") -> dict[str, Any]:
+def _facts(trajectory: "Trajectory") -> dict[str, Any]:
     from hotlap.setting import TICK_RATE
     from hotlap_policies.cloning.dataset import SteeringMix
 
-    label = lesson.demo.label if lesson.demo else None
+    label = trajectory.demo.label if trajectory.demo else None
     return {
-        "file": lesson.name,
+        "file": trajectory.name,
         "track": label and label.tape.track,
         "driver": label and label.driver,
         "source": label and label.source,
-        "correction": lesson.is_correction,
-        "rows": len(lesson.states),
-        "seconds": len(lesson.states) / TICK_RATE,
+        "correction": trajectory.is_correction,
+        "rows": len(trajectory.states),
+        "seconds": len(trajectory.states) / TICK_RATE,
         "laps_s": label and label.laps_s,
         "crashes": label and label.crashes,
-        "steering": SteeringMix.of(lesson.actions).model_dump(),
+        "steering": SteeringMix.of(trajectory.actions).model_dump(),
     }
 
 
-def _print(lessons: list["Lesson"], as_json: bool) -> None:
+def _print(trajectories: list["Trajectory"], as_json: bool) -> None:
     import numpy as np
 
     from hotlap_policies.cloning.dataset import SteeringMix
 
-    demos = [_facts(lesson) for lesson in lessons]
+    demos = [_facts(trajectory) for trajectory in trajectories]
     if as_json:
         print(json.dumps({"demos": demos}, indent=2))
         return
@@ -154,14 +154,14 @@ def _print(lessons: list["Lesson"], as_json: bool) -> None:
             [
                 demo["file"],
                 demo["source"] and demo["source"] + ", correcting" * demo["correction"],
-                figure(demo["seconds"], 0),
+                fixed(demo["seconds"], 0),
                 None if demo["laps_s"] is None else len(demo["laps_s"]),
-                figure(min(demo["laps_s"] or [], default=None)),
+                fixed(min(demo["laps_s"] or [], default=None)),
                 demo["crashes"],
                 " ".join(f"{share:4.0%}" for share in demo["steering"].values()),
             ]
             for demo in demos
         ),
     )
-    if warning := SteeringMix.of(np.concatenate([one.actions for one in lessons])).warning:
+    if warning := SteeringMix.of(np.concatenate([one.actions for one in trajectories])).warning:
         say(warning)

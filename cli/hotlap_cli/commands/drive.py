@@ -12,7 +12,7 @@ from hotlap_cli.terminal.output import require_writable, say
 
 if TYPE_CHECKING:
     from hotlap.wire.api import MatchRequest
-    from hotlap_client.window import Outing
+    from hotlap_client.window import WindowResult
 
 _OF_OWN_SERVER = ("api_key", "setting_file", "width", "scale", "reverse", "mirror")
 _OF_NEW_MATCH = ("vs", "track", "laps", "pace", "contact", "correct", "budget_ms", "seed")
@@ -120,7 +120,7 @@ def drive(
         require_writable(record / "demo.npz")
 
     if url is not None:
-        outing = _visit(context, url, wish, record, watch=watch)
+        outcome = _visit(context, url, wish, record, watch=watch)
     else:
         from hotlap.tracks.catalog import load_track
         from hotlap.tracks.options import TrackOptions
@@ -140,14 +140,14 @@ def drive(
             setting=options.load_setting(setting_file),
             api_key=api_key,
         )
-        outing = drive_locally(match, record=record, rematch=True)
-    if outing.result is not None:
-        print_result(outing.result)
+        outcome = drive_locally(match, record=record, rematch=True)
+    if outcome.result is not None:
+        print_result(outcome.result)
 
 
 def _visit(
     context: typer.Context, url: str, wish: "MatchRequest", record: Path | None, *, watch: bool
-) -> "Outing":
+) -> "WindowResult":
     import asyncio
 
     from hotlap.wire.address import Address

@@ -132,10 +132,10 @@ def _play(path: Path, env: str, episodes: int, seed: int, as_json: bool) -> None
     with prints_to_stderr():
         played = play(load_model(path), env, episodes, seed)
     if as_json:
-        figures = played.model_dump(include={"mean", "best", "median_length", "smoothness"})
+        statistics = played.model_dump(include={"mean", "best", "median_length", "smoothness"})
         print(
             json.dumps(
-                {"env": env, "episodes": episodes, "std": played.spread, **figures}, indent=2
+                {"env": env, "episodes": episodes, "std": played.spread, **statistics}, indent=2
             )
         )
     else:

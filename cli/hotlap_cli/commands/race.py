@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from hotlap_cli.terminal import options
-from hotlap_cli.terminal.output import figure, open_page, print_table, require_writable, say
+from hotlap_cli.terminal.output import fixed, open_page, print_table, require_writable, say
 
 if TYPE_CHECKING:
     from hotlap.race.result import RaceResult
@@ -117,12 +117,12 @@ def print_result(result: "RaceResult") -> None:
             [
                 car.position,
                 car.name,
-                figure(car.time_s, 3) if car.time_s else f"{car.status} at {car.distance_m:.0f} m",
-                figure(min(car.laps_s, default=None), 3),
+                fixed(car.time_s, 3) if car.time_s else f"{car.status} at {car.distance_m:.0f} m",
+                fixed(min(car.laps_s, default=None), 3),
                 car.crashes,
                 car.budget_ms and f"{car.budget_ms:g} ms",
-                figure(car.latency_ms.p50),
-                figure(car.latency_ms.p99),
+                fixed(car.latency_ms.p50),
+                fixed(car.latency_ms.p99),
                 f"{car.misses}/{car.requests}" if car.budget_ms else None,
             ]
             for car in cars

@@ -47,7 +47,7 @@ def _watch(loaded: "Replay", port: int, *, headless: bool) -> None:
     from hotlap_server.config import ServerConfig
     from hotlap_server.lobby.lobby import Lobby
 
-    lobby = Lobby(ServerConfig(setting=loaded.tape.label.setting), [loaded.tape.plan.track])
+    lobby = Lobby(ServerConfig(setting=loaded.log.label.setting), [loaded.log.plan.track])
 
     async def run(stop: asyncio.Event) -> None:
         async with serving(lobby, listen("127.0.0.1", port), replays={"file": loaded}) as server:

@@ -57,11 +57,11 @@ def takeover(
     loaded = load_model(path)
     if loaded.setting is None:
         raise HotlapError(f"{path} was trained for another environment, and cannot race")
-    lesson = load_dataset([demo], loaded.setting).lessons[0] if demo else None
-    if lesson is None:
+    trajectory = load_dataset([demo], loaded.setting).trajectories[0] if demo else None
+    if trajectory is None:
         require_writable(record / "demo.npz")
     variant = TrackOptions(width, scale, reverse, mirror)
-    course = lesson.track if lesson else None
+    course = trajectory.track if trajectory else None
     if course and track is None and variant != AS_IS:
         raise HotlapError("to vary the track, name it with --track")
     if track or course is None:
@@ -69,7 +69,7 @@ def takeover(
     default = None if as_json else picture_file.named_after("shadow", path.stem)
     drawing = picture_file.PictureFile(picture, default, off=no_picture)
     handover = Handover(
-        path, loaded, loaded.setting, course, Budget(budget_ms), seed, lesson, record, drawing
+        path, loaded, loaded.setting, course, Budget(budget_ms), seed, trajectory, record, drawing
     )
 
     stages = []

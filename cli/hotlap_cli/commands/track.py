@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from hotlap_cli.terminal import options
-from hotlap_cli.terminal.output import figure, print_table, say
+from hotlap_cli.terminal.output import fixed, print_table, say
 
 if TYPE_CHECKING:
     from hotlap.tracks.track import Track
@@ -106,10 +106,10 @@ def _facts(track: "Track") -> dict[str, object]:
 
 
 def _row(track: "Track") -> list[object]:
-    length = figure(track.length_m, 0)
+    length = fixed(track.length_m, 0)
     return [track.name, length, _width_range(track), f"{track.scale:.4g}", len(track.left)]
 
 
 def _width_range(track: "Track") -> str:
-    least, most = figure(track.widths.min(), 1), figure(track.widths.max(), 1)
+    least, most = fixed(track.widths.min(), 1), fixed(track.widths.max(), 1)
     return least if least == most else f"{least}-{most}"

@@ -112,7 +112,7 @@ def train_mlp(
     from hotlap_cli.terminal import cloning as clone_run
     from hotlap_cli.terminal.output import prints_to_stderr
     from hotlap_policies.cloning.dataset import demo_files, load_dataset
-    from hotlap_policies.cloning.driving_test import Audition
+    from hotlap_policies.cloning.driving_test import DrivingTest
     from hotlap_policies.cloning.training import Trainer
     from hotlap_policies.drivers import load_driver
 
@@ -151,10 +151,10 @@ def train_mlp(
     drawing = picture_file.PictureFile(picture, picture_file.beside(out), off=no_picture)
     setting = options.load_setting(setting_file) if setting_file else None
     data = load_dataset(demo_files(demos, but=out), setting)
-    audition = Audition.of(data, load_tracks(track or []), Budget(budget_ms))
+    driving_test = DrivingTest.of(data, load_tracks(track or []), Budget(budget_ms))
     with prints_to_stderr():
         coach = None if teacher is None else load_driver(teacher, data.setting)
-        trainer = Trainer(data, recipe, audition, coach)
+        trainer = Trainer(data, recipe, driving_test, coach)
         finished = clone_run.train(trainer, out)
     clone_run.conclude(trainer, out, drawing, as_json)
     if not finished:

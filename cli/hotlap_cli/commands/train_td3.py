@@ -39,13 +39,16 @@ def train_td3(
         list[str] | None,
         in_panel(
             None,
-            "Change a figure, as in actor=128,128 or learning_rate=3e-4. May be repeated.",
+            "Change a hyperparameter, as in actor=128,128 or learning_rate=3e-4. May be repeated.",
             "--set",
             metavar="NAME=VALUE",
         ),
     ] = None,
     show_recipe: Annotated[
-        bool, in_panel(None, "Print the figures that --set can change, and stop.", "--show-recipe")
+        bool,
+        in_panel(
+            None, "Print the hyperparameters that --set can change, and stop.", "--show-recipe"
+        ),
     ] = False,
     picture: picture_file.Picture = None,
     no_picture: picture_file.NoPicture = False,
@@ -90,7 +93,7 @@ def train_td3(
         raise HotlapError("--resume needs the --out of the run to go on with")
     if bad := [change for change in changes or [] if "=" not in change]:
         raise HotlapError(f"--set takes NAME=VALUE, not {bad[0]!r}")
-    figures = dict(change.split("=", 1) for change in changes or [])
+    hyperparameters = dict(change.split("=", 1) for change in changes or [])
     given: dict[str, Any] = {
         "env": env,
         "seed": seed,
@@ -103,7 +106,11 @@ def train_td3(
     }
     given = {name: value for name, value in given.items() if value is not None}
     checkpoint = Checkpoint(out or picture_file.unused(DEFAULT_OUT))
-    job = checkpoint.read().job.continued(given, figures) if resume else Job.of(given, figures)
+    job = (
+        checkpoint.read().job.continued(given, hyperparameters)
+        if resume
+        else Job.of(given, hyperparameters)
+    )
     if show_recipe:
         td3_run.show_recipe(job.recipe, as_json)
         return

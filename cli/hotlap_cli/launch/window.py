@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from hotlap.wire.address import Address
     from hotlap.wire.api import Pace
     from hotlap.wire.policy.link import Service
-    from hotlap_client.window import Outing
+    from hotlap_client.window import WindowResult
     from hotlap_server.lobby.lobby import Lobby
     from hotlap_server.match.match import Match
 
@@ -50,7 +50,7 @@ class LocalMatch:
 
 def drive_locally(
     match: LocalMatch, *, record: Path | None = None, caption: str = "", rematch: bool = False
-) -> "Outing":
+) -> "WindowResult":
     """Counts down at once, and returns `(result, demos)` when the window has closed.
 
     Without `rematch` it closes by itself after the race. The result is None if the person left

@@ -69,7 +69,7 @@ def train(trainer: Trainer, out: Path) -> bool:
                 if epoch.is_best and trainer.best:
                     trainer.best.model.save(out)
                 if epoch.failed_runs is not None:
-                    line += f", {epoch.failed_runs}/{trainer.audition.runs} test drives fail"
+                    line += f", {epoch.failed_runs}/{trainer.driving_test.runs} test drives fail"
                     say(line + ", taught" * bool(epoch.round) + ", saved" * epoch.is_best)
     except KeyboardInterrupt:
         if trainer.best is None:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from hotlap_cli.terminal.output import figure, print_table
+from hotlap_cli.terminal.output import fixed, print_table
 
 if TYPE_CHECKING:
     from hotlap_policies.evaluation.marks import MarkedReport
@@ -21,9 +21,9 @@ def print_marks(title: str, reports: Sequence["MarkedReport"]) -> None:
                 report.name,
                 f"{report.finished}/{report.starts}",
                 f"{report.lateral:.1%}",
-                figure(report.lap_s),
-                figure(report.lap_spread_s),
-                *[figure(report.lap_ratio)] * paced,
+                fixed(report.lap_s),
+                fixed(report.lap_spread_s),
+                *[fixed(report.lap_ratio)] * paced,
                 f"{report.steer_change_median:.3f}, {report.steer_change_mean:.3f}",
                 _verdict(report),
             ]

@@ -11,10 +11,10 @@ from hotlap.tracks.track import Track
 from hotlap_cli.launch.window import LocalMatch, drive_locally
 from hotlap_cli.terminal.output import say
 from hotlap_cli.terminal.picture_file import PictureFile
-from hotlap_policies.cloning.dataset import Lesson, load_dataset
+from hotlap_policies.cloning.dataset import Trajectory, load_dataset
 from hotlap_policies.cloning.driving_test import driver_of
 from hotlap_policies.cloning.shadow import MAX_MEDIAN_GAP, ShadowReport, shadow
-from hotlap_policies.cloning.takeover import LAPS, THROTTLE_CAPS, Stint, drive_alone
+from hotlap_policies.cloning.takeover import LAPS, THROTTLE_CAPS, StageReport, drive_alone
 from hotlap_policies.network.model import Model
 
 if TYPE_CHECKING:
@@ -31,15 +31,15 @@ class Handover:
     track: Track
     budget: Budget
     seed: int
-    lesson: Lesson | None  # to shadow, in place of a person; then no window opens
+    trajectory: Trajectory | None  # to shadow, in place of a person; then no window opens
     record: Path
     drawing: PictureFile
 
-    def run(self, stage: int) -> ShadowReport | Stint:
+    def run(self, stage: int) -> ShadowReport | StageReport:
         if stage == 1:
-            return self._shadow(self.lesson or self._persons_lap())
+            return self._shadow(self.trajectory or self._persons_lap())
         cap = THROTTLE_CAPS[stage]
-        if self.lesson:
+        if self.trajectory:
             driver = driver_of(self.model, self.path.stem)
             return drive_alone(driver, self.track, cap, self.seed, self.budget, self.setting)
 
@@ -51,14 +51,14 @@ class Handover:
             raise HotlapError(
                 f"the window closed during stage {stage}; resume with --stage {stage}"
             )
-        return Stint.judge(result.cars[-1], cap, [str(path) for path in corrections])
+        return StageReport.judge(result.cars[-1], cap, [str(path) for path in corrections])
 
     def _match(self, laps: int) -> LocalMatch:
         return LocalMatch(
             self.track, laps, seed=self.seed, budget_ms=self.budget.ms, setting=self.setting
         )
 
-    def _persons_lap(self) -> Lesson:
+    def _persons_lap(self) -> Trajectory:
         caption = "Stage 1 of 3, shadow: you drive a lap, and it only predicts"
         say(caption)
         result, demos = drive_locally(self._match(1), record=self.record, caption=caption)
@@ -66,22 +66,22 @@ class Handover:
             raise HotlapError("the window closed during stage 1")
         if not demos:
             raise HotlapError("nothing was recorded, so there is nothing to shadow")
-        return max(load_dataset(demos).lessons, key=lambda lesson: len(lesson.states))
+        return max(load_dataset(demos).trajectories, key=lambda trajectory: len(trajectory.states))
 
-    def _shadow(self, lesson: Lesson) -> ShadowReport:
-        summary, predicted, strange = shadow(self.model, lesson, self.setting)
+    def _shadow(self, trajectory: Trajectory) -> ShadowReport:
+        summary, predicted, strange = shadow(self.model, trajectory, self.setting)
 
         def draw() -> "Figure":
             from hotlap_policies.cloning.pictures import shadow_picture
 
-            return shadow_picture(self.path.stem, lesson, predicted, strange)
+            return shadow_picture(self.path.stem, trajectory, predicted, strange)
 
         self.drawing.save(draw)
         return summary
 
 
-def describe(stage: int, outcome: ShadowReport | Stint) -> str:
-    if isinstance(outcome, Stint):
+def describe(stage: int, outcome: ShadowReport | StageReport) -> str:
+    if isinstance(outcome, StageReport):
         laps = " and ".join(f"{lap_s:.2f} s" for lap_s in outcome.laps_s) or "none"
         facts = [f"Laps: {laps}. Crashes: {outcome.crashes}."]
     else:

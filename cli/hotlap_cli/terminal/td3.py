@@ -21,7 +21,7 @@ from hotlap_cli.terminal.picture_file import PictureFile
 from hotlap_policies.cloning import recipe as cloning_recipe
 from hotlap_policies.cloning import training as cloning
 from hotlap_policies.cloning.dataset import demo_files, load_dataset
-from hotlap_policies.cloning.driving_test import Audition
+from hotlap_policies.cloning.driving_test import DrivingTest
 from hotlap_policies.drivers import PRETRAINED, SHIPPED_MODELS
 from hotlap_policies.network.model import Model, load_model
 from hotlap_policies.td3.checkpoint import Checkpoint
@@ -61,18 +61,18 @@ def train(
         trainer = Trainer(job, task)
         if resume:
             checkpoint.restore(trainer)
-            say(f"Resuming at step {trainer.tally.steps:,}, {trainer.progress:.0%} of the way.")
+            say(f"Resuming at step {trainer.stats.steps:,}, {trainer.progress:.0%} of the way.")
         elif teacher:
             start_from(trainer, teacher, init or "the demos")
-            say(f"It starts from: {trainer.tally.baseline}")
+            say(f"It starts from: {trainer.stats.baseline}")
         with _stop_on_signal() as stop:
             if not resume:
                 checkpoint.buffer_path.unlink(missing_ok=True)
             checkpoint.save(trainer)
             say(f"Training on {job.env}. Ctrl-C stops, and keeps the best so far.")
             _loop(trainer, checkpoint, stop)
-            points = trainer.tally.points
-            if not points or points[-1].steps < trainer.tally.steps:
+            points = trainer.stats.points
+            if not points or points[-1].steps < trainer.stats.steps:
                 trainer.evaluate()
             _save(trainer, checkpoint)
             if trainer.progress < 1:
@@ -83,19 +83,19 @@ def train(
 
 
 def conclude(trainer: Trainer, checkpoint: Checkpoint, drawing: PictureFile, as_json: bool) -> None:
-    tally, out, log = trainer.tally, checkpoint.model, checkpoint.beside(LOG_SUFFIX)
-    if tally.dropped:
-        say(f"{tally.dropped:,} transitions were not finite, and were left out.")
-    drawing.save(lambda: curve(f"{out.stem}: TD3 on {trainer.job.env}", tally))
+    stats, out, log = trainer.stats, checkpoint.model, checkpoint.beside(LOG_SUFFIX)
+    if stats.dropped:
+        say(f"{stats.dropped:,} transitions were not finite, and were left out.")
+    drawing.save(lambda: curve(f"{out.stem}: TD3 on {trainer.job.env}", stats))
     say(f"Log: {log}")
     if trainer.progress < 1:
         say(f"Stopped. To go on: hotlap train td3 --resume --out {shlex.quote(str(out))}")
     if as_json:
         result = {"model": str(out), "log": str(log), "updates": trainer.agent.updates}
-        result |= {"best": tally.best and tally.best.model_dump(), **tally.model_dump()}
+        result |= {"best": stats.best and stats.best.model_dump(), **stats.model_dump()}
         print(json.dumps(result, indent=2))
         return
-    print(f"{out}: {tally.best}")
+    print(f"{out}: {stats.best}")
     if is_hotlap(trainer.job.env):
         print(f"Race it: hotlap race rules {shlex.quote(str(out))}")
 
@@ -109,8 +109,8 @@ def _teacher(job: Job, init: str | None, demos: list[Path]) -> Model | None:
         raise HotlapError(f"--demos is for {HOTLAP_ID}; for {job.env}, use --init")
     data = load_dataset(demo_files(demos), job.setting)
     say(f"Cloning {data.summary}.")
-    audition = Audition.of(data, [], Budget(job.budget_ms))
-    cloner = cloning.Trainer(data, cloning_recipe.Recipe(seed=job.seed), audition, None)
+    driving_test = DrivingTest.of(data, [], Budget(job.budget_ms))
+    cloner = cloning.Trainer(data, cloning_recipe.Recipe(seed=job.seed), driving_test, None)
     for _ in cloner.run():
         pass
     return cloner.best.model if cloner.best else None
@@ -123,8 +123,8 @@ def _loop(trainer: Trainer, checkpoint: Checkpoint, stop: threading.Event) -> No
     with Progress(*columns, console=Console(stderr=True), transient=True, disable=quiet) as bar:
         row = bar.add_task("", total=1)
         for point in trainer.run():
-            tally, now = trainer.tally, time.monotonic()
-            place = f"{tally.seconds:4.0f} s, {tally.steps:9,} steps"
+            stats, now = trainer.stats, time.monotonic()
+            place = f"{stats.seconds:4.0f} s, {stats.steps:9,} steps"
             bar.update(row, completed=trainer.progress, description=place)
             if point or now - saved > CHECKPOINT_EVERY_S:
                 _save(trainer, checkpoint)
@@ -133,8 +133,8 @@ def _loop(trainer: Trainer, checkpoint: Checkpoint, stop: threading.Event) -> No
                 checkpoint.save_buffer(trainer)
                 buffer_saved = now
             if point:
-                say(f"{place}: {point}{', kept' * (point is tally.best)}")
-                if warning := tally.recent.warning(trainer.job.recipe.early_steps):
+                say(f"{place}: {point}{', kept' * (point is stats.best)}")
+                if warning := stats.recent.warning(trainer.job.recipe.early_steps):
                     say(warning)
             if stop.is_set():
                 break
@@ -144,7 +144,7 @@ def _save(trainer: Trainer, checkpoint: Checkpoint) -> None:
     checkpoint.save(trainer)
     if trainer.best:
         trainer.best.save(checkpoint.model)
-        write_log(trainer.tally.points, checkpoint.beside(LOG_SUFFIX))
+        write_log(trainer.stats.points, checkpoint.beside(LOG_SUFFIX))
 
 
 @contextlib.contextmanager

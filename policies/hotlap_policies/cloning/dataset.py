@@ -46,7 +46,7 @@ class SteeringMix(BaseModel):
 
 
 @dataclass(frozen=True, eq=False)
-class Lesson:
+class Trajectory:
     """The rows of one file, or of one round with a teacher."""
 
     name: str
@@ -56,7 +56,7 @@ class Lesson:
 
     @cached_property
     def track(self) -> Track | None:
-        return self.demo.tape.plan.track if self.demo else None
+        return self.demo.log.plan.track if self.demo else None
 
     @property
     def driver(self) -> str:
@@ -78,16 +78,16 @@ class Lesson:
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    lessons: tuple[Lesson, ...]
+    trajectories: tuple[Trajectory, ...]
     setting: Setting
 
     @cached_property
     def states(self) -> Floats:
-        return np.concatenate([lesson.states for lesson in self.lessons])
+        return np.concatenate([trajectory.states for trajectory in self.trajectories])
 
     @cached_property
     def actions(self) -> Floats:
-        return np.concatenate([lesson.actions for lesson in self.lessons])
+        return np.concatenate([trajectory.actions for trajectory in self.trajectories])
 
     @property
     def seconds(self) -> float:
@@ -96,7 +96,9 @@ class Dataset:
     @property
     def sources(self) -> list[str]:
         """Who drove: human, scripted, model, or unknown for a plain file."""
-        return sorted({one.demo.label.source if one.demo else "unknown" for one in self.lessons})
+        return sorted(
+            {one.demo.label.source if one.demo else "unknown" for one in self.trajectories}
+        )
 
     @property
     def summary(self) -> str:
@@ -105,15 +107,17 @@ class Dataset:
 
     @cached_property
     def tracks(self) -> list[Track]:
-        return distinct_tracks(lesson.track for lesson in self.lessons if lesson.track)
+        return distinct_tracks(
+            trajectory.track for trajectory in self.trajectories if trajectory.track
+        )
 
     def lap_s(self, track: Track) -> float | None:
         """The demonstrator's median lap of this track, if the demos hold a whole one."""
         laps = [
             lap_s
-            for lesson in self.lessons
-            if lesson.demo and same_track(lesson.track, track)
-            for lap_s in lesson.demo.label.laps_s
+            for trajectory in self.trajectories
+            if trajectory.demo and same_track(trajectory.track, track)
+            for lap_s in trajectory.demo.label.laps_s
         ]
         return float(np.median(laps)) if laps else None
 
@@ -161,11 +165,11 @@ def load_dataset(files: Sequence[Path], setting: Setting | None = None) -> Datas
         if demo and setting:
             setting.require(demo.label.tape.setting, f"{file}{first}")
     setting = setting or DEFAULT_SETTING
-    lessons = (_lesson(*pair, setting) for pair in zip(archives, demos, strict=True))
-    return Dataset(tuple(lessons), setting)
+    trajectories = (_trajectory(*pair, setting) for pair in zip(archives, demos, strict=True))
+    return Dataset(tuple(trajectories), setting)
 
 
-def _lesson(archive: Archive, demo: Demo | None, setting: Setting) -> Lesson:
+def _trajectory(archive: Archive, demo: Demo | None, setting: Setting) -> Trajectory:
     path = archive.path
     states = archive.array("s", np.float32, None, setting.state_size)
     actions = archive.array("a", np.float32, len(states), 2)
@@ -176,7 +180,7 @@ def _lesson(archive: Archive, demo: Demo | None, setting: Setting) -> Lesson:
     _check(path, "s", states, STEERING)
     _check(path, "a", actions, 0)
     # A race clips actions, so this is what the car really did.
-    return Lesson(str(path), states, actions.clip([-1, 0], 1).astype(np.float32), demo)
+    return Trajectory(str(path), states, actions.clip([-1, 0], 1).astype(np.float32), demo)
 
 
 def _check(path: Path, name: str, rows: Floats, steering_column: int) -> None:

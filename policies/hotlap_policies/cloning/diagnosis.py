@@ -57,10 +57,10 @@ def examine(trainer: Trainer) -> tuple[TrainingReport, list[Runs]]:
     """Drives whole laps as `hotlap eval` would, from starts that the test drives did not use."""
     best = trainer.best
     assert best is not None, "the trainer has not run"
-    data, home, model = trainer.data, trainer.audition.home, best.model
+    data, home, model = trainer.data, trainer.driving_test.home, best.model
     known = {track.name.split("-")[0] for track in home}  # a mirrored track is no new one
     unseen = [load_track(name) for name in SHIPPED if name not in known][-1:]
-    trial = Trial(budget=trainer.audition.budget, setting=data.setting)
+    trial = Trial(budget=trainer.driving_test.budget, setting=data.setting)
     runs = evaluate(driver_of(model), home + unseen, trial)
     reports = [mark(report(one), data.lap_s(one.track)) for one in runs]
     own = reports[: len(home)]
@@ -142,7 +142,9 @@ def _in_the_demos(trainer: Trainer, best: Best, reports: Sequence[MarkedReport])
     idle = ((data.states[:, SPEED] < 0.01) & (throttle == 0)).mean()
     if idle > IDLE_SHARE and any(one.stalled for one in reports):
         yield f"{idle:.0%} of the rows stand still, so it learned to wait. Record while moving."
-    crashes = sum(lesson.demo.label.crashes for lesson in data.lessons if lesson.demo)
+    crashes = sum(
+        trajectory.demo.label.crashes for trajectory in data.trajectories if trajectory.demo
+    )
     if crashes > MANY_CRASHES_PER_MINUTE * data.seconds / 60:
         yield f"The demos lead into {crashes} crashes. Drive slower, and discard your mistakes."
     shown = {track.name for track in data.tracks}

@@ -31,14 +31,14 @@ class Faults(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Audition:
+class DrivingTest:
     data: Dataset
     home: list[Track]  # where the clone must be able to drive
     away: list[Track]  # tracks that are in no demo
     budget: Budget
 
     @classmethod
-    def of(cls, data: Dataset, also: Sequence[Track], budget: Budget) -> "Audition":
+    def of(cls, data: Dataset, also: Sequence[Track], budget: Budget) -> "DrivingTest":
         """Plain files name no track, so without `also` the shipped ones stand in."""
         home = distinct_tracks([*data.tracks, *also]) or load_tracks(SHIPPED)
         away = [load_track(spec) for spec in STRANGE_TRACKS]

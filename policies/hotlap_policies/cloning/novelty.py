@@ -15,7 +15,7 @@ def examples_of(states: Floats) -> Floats:
     return states[:: -(-len(states) // EXAMPLES)].copy()
 
 
-class Familiar:
+class Novelty:
     """The neighbourhood of some examples and, if `mirror` is given, of their mirror images."""
 
     def __init__(self, examples: Floats, setting: Setting, mirror: Mirror | None = None) -> None:
@@ -26,7 +26,7 @@ class Familiar:
         gaps = self._tree.query(self._places(examples), k=[2])[0]
         self._usual = max(float(np.quantile(np.minimum(gaps, 1e6), USUAL_SHARE)), 1e-6)
 
-    def strangeness(self, states: Floats) -> Doubles:
+    def distances(self, states: Floats) -> Doubles:
         """Distance to the nearest example. Up to 1 is as near as they are to each other."""
         return np.asarray(self._tree.query(self._places(states))[0] / self._usual)
 

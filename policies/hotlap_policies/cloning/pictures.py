@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator
 
 from hotlap.arrays import Bools, Floats
 from hotlap.setting import SPEED, TICK_RATE
-from hotlap_policies.cloning.dataset import Lesson, SteeringMix
+from hotlap_policies.cloning.dataset import SteeringMix, Trajectory
 from hotlap_policies.cloning.diagnosis import TrainingReport
 from hotlap_policies.evaluation.pictures import (
     FAULT,
@@ -58,19 +58,19 @@ def training_picture(name: str, summary: TrainingReport, runs: Sequence[Runs]) -
     return figure
 
 
-def demos_picture(lessons: Sequence[Lesson], top_speed_mps: float) -> Figure:
+def demos_picture(trajectories: Sequence[Trajectory], top_speed_mps: float) -> Figure:
     """Each demo's line, coloured by speed. A plain file has no line, so it shows its steering."""
-    figure, panels, _ = page("Demos", len(lessons))
+    figure, panels, _ = page("Demos", len(trajectories))
     lines = None
-    for axes, lesson in zip(panels, lessons, strict=False):
-        if not (lesson.demo and lesson.track):
-            mix = SteeringMix.of(lesson.actions).model_dump()
+    for axes, trajectory in zip(panels, trajectories, strict=False):
+        if not (trajectory.demo and trajectory.track):
+            mix = SteeringMix.of(trajectory.actions).model_dump()
             axes.bar(list(mix), [100 * share for share in mix.values()], color=LINE)
-            axes.set_title(literal(lesson.name), fontsize=10)
+            axes.set_title(literal(trajectory.name), fontsize=10)
             axes.set_ylabel("steering, % of the rows")
             continue
-        demo, label = lesson.demo, lesson.demo.label
-        track_panel(axes, lesson.track, f"{lesson.name}\n{label.driver} ({label.source})")
+        demo, label = trajectory.demo, trajectory.demo.label
+        track_panel(axes, trajectory.track, f"{trajectory.name}\n{label.driver} ({label.source})")
         joined = np.diff(demo.tick) == 1
         pieces = np.stack([demo.xy[:-1], demo.xy[1:]], axis=1)[joined]
         lines = LineCollection(list(pieces), linewidths=1.3, cmap="plasma", capstyle="round")
@@ -82,20 +82,20 @@ def demos_picture(lessons: Sequence[Lesson], top_speed_mps: float) -> Figure:
     return figure
 
 
-def shadow_picture(name: str, lesson: Lesson, predicted: Floats, strange: Bools) -> Figure:
-    title = f"{name} shadows {lesson.name}"
-    if not (lesson.demo and lesson.track):
+def shadow_picture(name: str, trajectory: Trajectory, predicted: Floats, strange: Bools) -> Figure:
+    title = f"{name} shadows {trajectory.name}"
+    if not (trajectory.demo and trajectory.track):
         figure = Figure((9, 3.5), layout="constrained")
         figure.suptitle(literal(title), fontweight="bold")
-        _steering(figure.add_subplot(), lesson.actions, predicted)
+        _steering(figure.add_subplot(), trajectory.actions, predicted)
         return figure
-    figure, (panel,), band = page(f"{title} ({lesson.demo.label.source})", 1, band_inches=2.6)
-    _steering(band.add_subplot(), lesson.actions, predicted)
-    track_panel(panel, lesson.track, lesson.track.name)
+    figure, (panel,), band = page(f"{title} ({trajectory.demo.label.source})", 1, band_inches=2.6)
+    _steering(band.add_subplot(), trajectory.actions, predicted)
+    track_panel(panel, trajectory.track, trajectory.track.name)
     driven: Style = {"marker": ".", "markersize": 1, "color": LINE, "ls": ""}
     far: Style = {"marker": "o", "color": FAULT, "fillstyle": "none", "ls": ""}
-    panel.plot(*lesson.demo.xy.T, **driven)
-    panel.plot(*lesson.demo.xy[strange].T, **far)
+    panel.plot(*trajectory.demo.xy.T, **driven)
+    panel.plot(*trajectory.demo.xy[strange].T, **far)
     legend(figure, {"driven line": {"color": LINE}, "far from the training set": far})
     return figure
 

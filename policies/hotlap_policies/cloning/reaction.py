@@ -12,7 +12,7 @@ import numpy as np
 
 from hotlap.arrays import Floats, Ints
 from hotlap.setting import STEERING, TICK_RATE, Setting
-from hotlap_policies.cloning.dataset import Dataset, Lesson
+from hotlap_policies.cloning.dataset import Dataset, Trajectory
 from hotlap_policies.network.coding import InputCoding
 
 MAX_TICKS = 24
@@ -21,9 +21,9 @@ MIN_ROWS = 10 * TICK_RATE
 MAX_ROWS = 20_000
 
 
-def measure_reaction(lessons: Sequence[Lesson], setting: Setting) -> int:
+def measure_reaction(trajectories: Sequence[Trajectory], setting: Setting) -> int:
     """The delay, in ticks, at which a straight-line fit to the rays best explains the steering."""
-    states = np.concatenate([lesson.states for lesson in lessons])
+    states = np.concatenate([trajectory.states for trajectory in trajectories])
     if len(states) < MIN_ROWS:
         return 0
     rows = slice(None, None, -(-len(states) // MAX_ROWS))
@@ -32,7 +32,7 @@ def measure_reaction(lessons: Sequence[Lesson], setting: Setting) -> int:
     terms = np.column_stack([inputs, inputs * inputs[:, -1:], np.ones(len(inputs))])
     steering = np.column_stack(
         [
-            np.concatenate([one.actions[shifted(one, ticks), 0] for one in lessons])[rows]
+            np.concatenate([one.actions[shifted(one, ticks), 0] for one in trajectories])[rows]
             for ticks in range(MAX_TICKS + 1)
         ]
     )
@@ -42,9 +42,9 @@ def measure_reaction(lessons: Sequence[Lesson], setting: Setting) -> int:
 
 def reactions(data: Dataset, fixed_ms: float | None = None) -> dict[str, int]:
     """Ticks by driver, measured over all that driver's files unless `fixed_ms` is given."""
-    drivers: dict[str, list[Lesson]] = {}
-    for lesson in data.lessons:
-        drivers.setdefault(lesson.driver, []).append(lesson)
+    drivers: dict[str, list[Trajectory]] = {}
+    for trajectory in data.trajectories:
+        drivers.setdefault(trajectory.driver, []).append(trajectory)
     if fixed_ms is not None:
         return dict.fromkeys(drivers, round(fixed_ms * TICK_RATE / 1000))
     return {name: measure_reaction(own, data.setting) for name, own in drivers.items()}
@@ -52,13 +52,15 @@ def reactions(data: Dataset, fixed_ms: float | None = None) -> dict[str, int]:
 
 def answers(data: Dataset, ticks: dict[str, int]) -> Floats:
     """For each state of the dataset, the action that answered it."""
-    return np.concatenate([one.actions[shifted(one, ticks[one.driver])] for one in data.lessons])
+    return np.concatenate(
+        [one.actions[shifted(one, ticks[one.driver])] for one in data.trajectories]
+    )
 
 
-def shifted(lesson: Lesson, ticks: int) -> Ints:
+def shifted(trajectory: Trajectory, ticks: int) -> Ints:
     """For each row, the row that many ticks later, but never across a gap in the recording."""
-    rows = np.arange(len(lesson.states))
-    gaps = np.flatnonzero(np.diff(lesson.demo.tick) != 1) + 1 if lesson.demo else rows[:0]
+    rows = np.arange(len(trajectory.states))
+    gaps = np.flatnonzero(np.diff(trajectory.demo.tick) != 1) + 1 if trajectory.demo else rows[:0]
     bounds = np.concatenate([[0], gaps, [len(rows)]])
     stretch = np.searchsorted(bounds, rows, side="right")
     return np.asarray(np.clip(rows + ticks, bounds[stretch - 1], bounds[stretch] - 1))

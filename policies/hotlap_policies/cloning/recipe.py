@@ -1,4 +1,4 @@
-"""Every figure of a training run. It imports nothing heavy: `--help` reads its defaults."""
+"""Every hyperparameter of a training run. It imports nothing heavy: `--help` reads its defaults."""
 
 import itertools
 import math

@@ -1,7 +1,7 @@
 """Records a demo of a driver that is a program, with no clock and no window."""
 
 from hotlap.errors import HotlapError
-from hotlap.files.action_log import Tape
+from hotlap.files.action_log import ActionLog
 from hotlap.files.demo import Demo, Source
 from hotlap.latency.budget import DEFAULT_BUDGET, Budget
 from hotlap.policy import Driver
@@ -32,4 +32,4 @@ def record(
             recorder.note(race, 0)
     recorder.note(race, 0)
     source: Source = "model" if driver.model_sha256 else "scripted"
-    return Demo.cut(Tape.of(race), 0, recorder.spans, source, driver.name)
+    return Demo.cut(ActionLog.of(race), 0, recorder.spans, source, driver.name)

@@ -5,8 +5,8 @@ from pydantic import BaseModel
 
 from hotlap.arrays import Bools, Floats
 from hotlap.setting import STEERING, TICK_RATE, Setting
-from hotlap_policies.cloning.dataset import Lesson
-from hotlap_policies.cloning.novelty import Familiar
+from hotlap_policies.cloning.dataset import Trajectory
+from hotlap_policies.cloning.novelty import Novelty
 from hotlap_policies.cloning.reaction import measure_reaction, shifted
 from hotlap_policies.network.model import Model
 
@@ -30,12 +30,14 @@ class ShadowReport(BaseModel):
     passed: bool
 
 
-def shadow(model: Model, lesson: Lesson, setting: Setting) -> tuple[ShadowReport, Floats, Bools]:
+def shadow(
+    model: Model, trajectory: Trajectory, setting: Setting
+) -> tuple[ShadowReport, Floats, Bools]:
     """The report, the model's actions, and which states are far from its training set."""
-    states, actions = lesson.states, lesson.actions
+    states, actions = trajectory.states, trajectory.actions
     # The model is shown the road as the driver saw it when deciding, one reaction time earlier.
-    reaction = measure_reaction([lesson], setting)
-    views = states[shifted(lesson, -reaction)]
+    reaction = measure_reaction([trajectory], setting)
+    views = states[shifted(trajectory, -reaction)]
     views[:, STEERING] = states[:, STEERING]
     predicted = model.act(views)
     gaps, throttle_gaps = np.abs(predicted - actions).T
@@ -57,7 +59,7 @@ def shadow(model: Model, lesson: Lesson, setting: Setting) -> tuple[ShadowReport
     known = model.examples is not None and len(model.examples) > 1
     strange = np.zeros(len(states), bool)
     if known and model.examples is not None:
-        strange = Familiar(model.examples, setting, model.mirror).strangeness(states) > STRANGE
+        strange = Novelty(model.examples, setting, model.mirror).distances(states) > STRANGE
     summary = ShadowReport(
         rows=len(states),
         reaction_ms=round(1000 * reaction / TICK_RATE),

@@ -13,8 +13,8 @@ from hotlap.arrays import Bools, Ints
 from hotlap.errors import HotlapError
 from hotlap.setting import TICK_RATE
 from hotlap.tracks.track import Track
-from hotlap_policies.cloning.dataset import Dataset, Lesson, same_track
-from hotlap_policies.cloning.novelty import Familiar, examples_of
+from hotlap_policies.cloning.dataset import Dataset, Trajectory, same_track
+from hotlap_policies.cloning.novelty import Novelty, examples_of
 
 MIN_ROWS = TICK_RATE
 BLOCKS = 10  # contiguous stretches that stand in for laps where there are none
@@ -41,7 +41,9 @@ def split(data: Dataset, share: float, rng: np.random.Generator, hold_out: str =
     track = _other_track(data, hold_out)
     other = _rows_on(data, track) if track else np.zeros(len(data.states), bool)
     # Corrections are few and precious, so all are trained on, unless there is nothing else.
-    open_to = ~other & ~_per_row(data, [lesson.is_correction for lesson in data.lessons])
+    open_to = ~other & ~_per_row(
+        data, [trajectory.is_correction for trajectory in data.trajectories]
+    )
     if open_to.sum() < MIN_ROWS:
         open_to = ~other
 
@@ -49,7 +51,9 @@ def split(data: Dataset, share: float, rng: np.random.Generator, hold_out: str =
     by_lap = bool(share / 4 <= laps.sum() / open_to.sum() <= 0.5)
     if not by_lap:  # such as one lap and a bit
         laps = _pick(_units(data, by_lap=False), open_to, share, rng)
-    lapped = _per_row(data, [by_lap and lesson.laps is not None for lesson in data.lessons])[laps]
+    lapped = _per_row(
+        data, [by_lap and trajectory.laps is not None for trajectory in data.trajectories]
+    )[laps]
     by = "laps" if lapped.all() else "laps and blocks" if lapped.any() else "blocks"
     return Split(laps, other, track, by)
 
@@ -57,17 +61,17 @@ def split(data: Dataset, share: float, rng: np.random.Generator, hold_out: str =
 def _units(data: Dataset, *, by_lap: bool) -> Ints:
     """For each row, the number of the lap or block that it stays with."""
     units, first = [], 0
-    for lesson in data.lessons:
-        own = np.unique(_units_of(lesson, by_lap), return_inverse=True)[1]
+    for trajectory in data.trajectories:
+        own = np.unique(_units_of(trajectory, by_lap), return_inverse=True)[1]
         units.append(first + own)
         first += int(own.max()) + 1
     return np.concatenate(units)
 
 
-def _units_of(lesson: Lesson, by_lap: bool) -> Ints:
-    if by_lap and lesson.laps is not None:
-        return lesson.laps
-    rows = len(lesson.states)
+def _units_of(trajectory: Trajectory, by_lap: bool) -> Ints:
+    if by_lap and trajectory.laps is not None:
+        return trajectory.laps
+    rows = len(trajectory.states)
     return np.arange(rows) * BLOCKS // rows
 
 
@@ -98,10 +102,10 @@ def _other_track(data: Dataset, hold_out: str) -> Track | None:
 
     def uniqueness(track: Track) -> float:
         rows = _rows_on(data, track)
-        rest = Familiar(examples_of(data.states[~rows]), data.setting)
-        return float(np.quantile(rest.strangeness(examples_of(data.states[rows])), 0.95))
+        rest = Novelty(examples_of(data.states[~rows]), data.setting)
+        return float(np.quantile(rest.distances(examples_of(data.states[rows])), 0.95))
 
-    corrected = [lesson.track for lesson in data.lessons if lesson.is_correction]
+    corrected = [trajectory.track for trajectory in data.trajectories if trajectory.is_correction]
     spare = [
         track
         for track in data.tracks
@@ -113,8 +117,8 @@ def _other_track(data: Dataset, hold_out: str) -> Track | None:
 
 
 def _rows_on(data: Dataset, track: Track) -> Bools:
-    return _per_row(data, [same_track(lesson.track, track) for lesson in data.lessons])
+    return _per_row(data, [same_track(trajectory.track, track) for trajectory in data.trajectories])
 
 
-def _per_row(data: Dataset, per_lesson: list[bool]) -> Bools:
-    return np.repeat(per_lesson, [len(lesson.states) for lesson in data.lessons])
+def _per_row(data: Dataset, per_trajectory: list[bool]) -> Bools:
+    return np.repeat(per_trajectory, [len(trajectory.states) for trajectory in data.trajectories])

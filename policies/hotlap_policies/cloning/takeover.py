@@ -14,7 +14,7 @@ LAPS = 2
 THROTTLE_CAPS = {2: 0.7, 3: 1.0}  # by stage; stage 1 is the shadow test
 
 
-class Stint(BaseModel):
+class StageReport(BaseModel):
     throttle_cap: float
     laps_s: list[float]
     crashes: int
@@ -23,7 +23,7 @@ class Stint(BaseModel):
     passed: bool
 
     @classmethod
-    def judge(cls, car: CarResult, throttle_cap: float, corrections: list[str]) -> "Stint":
+    def judge(cls, car: CarResult, throttle_cap: float, corrections: list[str]) -> "StageReport":
         faults = []
         if len(car.laps_s) < LAPS:
             faults.append(f"It finished {len(car.laps_s)} of {LAPS} laps.")
@@ -43,8 +43,8 @@ class Stint(BaseModel):
 
 def drive_alone(
     driver: Driver, track: Track, throttle_cap: float, seed: int, budget: Budget, setting: Setting
-) -> Stint:
+) -> StageReport:
     """With no clock, no window and nobody to correct it."""
     entry = Entry(name=driver.name, budget_ms=budget.ms, throttle_cap=throttle_cap)
     race = run_offline(RacePlan(track, (entry,), LAPS, seed, setting=setting), [driver])
-    return Stint.judge(race.result().cars[0], throttle_cap, [])
+    return StageReport.judge(race.result().cars[0], throttle_cap, [])

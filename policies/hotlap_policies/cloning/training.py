@@ -13,7 +13,7 @@ from hotlap.policy import Driver
 from hotlap.setting import TICK_S
 from hotlap_policies.cloning.dagger import corrections
 from hotlap_policies.cloning.dataset import Dataset
-from hotlap_policies.cloning.driving_test import Audition, Faults
+from hotlap_policies.cloning.driving_test import DrivingTest, Faults
 from hotlap_policies.cloning.loss import Batch, loss
 from hotlap_policies.cloning.novelty import examples_of
 from hotlap_policies.cloning.reaction import answers, reactions
@@ -51,9 +51,18 @@ class Trainer:
     """Take the epochs of `run` one by one. After any of them, `best` is the model to keep."""
 
     def __init__(
-        self, data: Dataset, recipe: Recipe, audition: Audition, teacher: Driver | None = None
+        self,
+        data: Dataset,
+        recipe: Recipe,
+        driving_test: DrivingTest,
+        teacher: Driver | None = None,
     ) -> None:
-        self.data, self.recipe, self.audition, self.teacher = data, recipe, audition, teacher
+        self.data, self.recipe, self.driving_test, self.teacher = (
+            data,
+            recipe,
+            driving_test,
+            teacher,
+        )
         self.history: list[Epoch] = []
         self.best: Best | None = None
         self.rng = np.random.default_rng(recipe.seed)
@@ -82,7 +91,7 @@ class Trainer:
         yield from self._fit(self.recipe.epochs)
         while self.teacher and self._round < self.recipe.rounds:
             self._round += 1
-            pupil, tracks = self._model(self.network), self.audition.home
+            pupil, tracks = self._model(self.network), self.driving_test.home
             states, actions = corrections(pupil, self.teacher, tracks, self.data.setting, self.rng)
             self._states = np.vstack([self._states, states])
             self._actions = np.vstack([self._actions, actions])
@@ -102,7 +111,7 @@ class Trainer:
             if last or epoch.number == 1 or count % recipe.drive_every == 0:
                 before = self.best
                 # The demos cannot judge what a teacher has added, so there the later weights win.
-                self._audition(settled, epoch, -epoch.number if self._round else held_out)
+                self._test_drive(settled, epoch, -epoch.number if self._round else held_out)
                 if before and self.best and self.best.faults < before.faults:
                     gained_at = count
             self.history.append(epoch)
@@ -134,10 +143,10 @@ class Trainer:
         )
         return epoch, settled
 
-    def _audition(self, network: Network, epoch: Epoch, tie_break: float) -> None:
+    def _test_drive(self, network: Network, epoch: Epoch, tie_break: float) -> None:
         """Driving decides. Only between weights that drive equally well does the loss."""
         model = self._model(network)
-        faults = self.audition.judge(model)
+        faults = self.driving_test.judge(model)
         epoch.failed_runs = faults.failures + faults.failures_elsewhere
         if self.best is None or (faults, tie_break) < (self.best.faults, self.best.tie_break):
             self.best, epoch.is_best = Best(model, epoch.number, faults, tie_break), True

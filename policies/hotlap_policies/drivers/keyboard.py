@@ -48,7 +48,7 @@ class _Key:
         return self.value
 
 
-class Typist:
+class KeyboardDriver:
     """Drives one car. All its chance comes from its first state, so a race can be repeated."""
 
     def __init__(self, setting: Setting) -> None:
@@ -121,4 +121,4 @@ def keyboard_driver(setting: Setting) -> Driver:
     angles = setting.sensors.ray_angles_deg
     if not 2 <= np.abs(angles).argmin() < len(angles) - 2:
         raise HotlapError("the keyboard driver needs a ray ahead, and two on each side of it")
-    return Driver("keyboard", lambda: Typist(setting), setting=setting)
+    return Driver("keyboard", lambda: KeyboardDriver(setting), setting=setting)

@@ -18,7 +18,7 @@ LINE_STYLES = ("-", "--", "-.", ":")
 
 def comparison(runs: Sequence[Summary]) -> tuple[list[str], list[list[str]]]:
     """Column names and rows, with one column for each run."""
-    columns = [_figures(run) for run in runs]
+    columns = [_statistics(run) for run in runs]
     rows = [[label, *(column[label] for column in columns)] for label in columns[0]]
     return ["<", *(f" {run.name}" for run in runs)], rows
 
@@ -53,7 +53,7 @@ def html_report(runs: Sequence[tuple[Summary, Samples]]) -> bytes:
     return html_page.page("Hotlap load test", parts)
 
 
-def _figures(run: Summary) -> dict[str, str]:
+def _statistics(run: Summary) -> dict[str, str]:
     def ms(value: float | None) -> str:
         return "-" if value is None else f"{value:.2f}"
 

@@ -1,4 +1,4 @@
-"""A run in figures, with a judgement of whether they can be trusted."""
+"""A run in statistics, with a judgement of whether they can be trusted."""
 
 from typing import Self
 
@@ -32,8 +32,8 @@ class Spread(BaseModel):
             return cls()
         shares = [0.5, 0.9, 0.99, 0.999, 1]
         counts = None if weights is None else weights[known]
-        figures = np.quantile(values[known], shares, weights=counts, method="inverted_cdf")
-        return cls(**dict(zip(cls.model_fields, figures.round(3), strict=True)))
+        statistics = np.quantile(values[known], shares, weights=counts, method="inverted_cdf")
+        return cls(**dict(zip(cls.model_fields, statistics.round(3), strict=True)))
 
 
 class Summary(BaseModel):

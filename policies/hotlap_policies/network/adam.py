@@ -43,16 +43,16 @@ class Adam:
         square_share = 1 - SQUARE_DECAY**self.steps
         rate = self.learning_rate / mean_share
         # As an array of the parameters' type, or the loop would run in double precision.
-        figures = np.array(
+        factors = np.array(
             [MEAN_DECAY, 1 - MEAN_DECAY, SQUARE_DECAY, 1 - SQUARE_DECAY, rate, 1 / square_share],
             self.parameters.dtype,
         )
-        _step(self.parameters, gradient, self.mean, self.square, figures)
+        _step(self.parameters, gradient, self.mean, self.square, factors)
 
 
 @compiled
-def _step(parameters: Array, gradient: Array, mean: Array, square: Array, figures: Array) -> None:
-    keep_mean, add_mean, keep_square, add_square, rate, square_gain = figures
+def _step(parameters: Array, gradient: Array, mean: Array, square: Array, factors: Array) -> None:
+    keep_mean, add_mean, keep_square, add_square, rate, square_gain = factors
     number = parameters.dtype.type
     for i in range(len(parameters)):
         m = keep_mean * mean[i] + add_mean * gradient[i]

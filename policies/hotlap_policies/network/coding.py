@@ -15,7 +15,7 @@ from hotlap.setting import Setting
 
 @dataclass(frozen=True, eq=False)
 class InputCoding:
-    """input = (squash(state held within ±bound) - centre) x scale, with one figure per column.
+    """input = (squash(state held within ±bound) - centre) x scale, with one number per column.
 
     Where `knee` is positive, squash(x) is log(1 + |x| / knee) with the sign of x: about linear
     below the knee and logarithmic above it. Where it is 0, squash(x) is x.
@@ -36,8 +36,8 @@ class InputCoding:
         centre: ArrayLike = 0,
         scale: ArrayLike = 1,
     ) -> "InputCoding":
-        """With no figures given, states pass unchanged."""
-        return cls(*(np.full(size, figure, np.float32) for figure in (bound, knee, centre, scale)))
+        """With no numbers given, states pass unchanged."""
+        return cls(*(np.full(size, number, np.float32) for number in (bound, knee, centre, scale)))
 
     @classmethod
     def log_rays(cls, setting: Setting) -> "InputCoding":

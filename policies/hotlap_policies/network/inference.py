@@ -10,6 +10,10 @@ import numpy as np
 
 from hotlap.arrays import Floats, Ints
 from hotlap.compiled import compiled, inlined
+from hotlap.physics.layout import Record, Records
+
+INPUT = np.dtype([(name, "f4") for name in ("bound", "knee", "centre", "scale")])
+ACTION = np.dtype([(name, "f4") for name in ("centre", "span", "low", "high")])
 
 
 class Program(NamedTuple):
@@ -19,10 +23,18 @@ class Program(NamedTuple):
     parameters: Floats
     leak: np.float32
     tanh: bool
-    inputs: Floats  # rows: bound, knee, centre, scale
-    actions: Floats  # rows: centre, span, low, high, then `direct`
+    inputs: Records  # of INPUT
+    actions: Records  # of ACTION
+    direct: Floats
     orders: Ints  # a row per view of the state: as it is, then mirrored if the model is symmetric
     signs: Floats  # a row per view: the signs of the state, then those of the outputs
+
+
+def as_records(coding: object, dtype: np.dtype[np.void]) -> Records:
+    """From an array for each field to a record for each column."""
+    return np.array(
+        [*zip(*(getattr(coding, name) for name in dtype.names or ()), strict=True)], dtype
+    )
 
 
 @compiled
@@ -33,8 +45,9 @@ def run_rows(
     parameters: Floats,
     leak: np.float32,
     tanh: bool,
-    inputs: Floats,
-    actions: Floats,
+    inputs: Records,
+    actions: Records,
+    direct: Floats,
     orders: Ints,
     signs: Floats,
 ) -> Floats:
@@ -46,18 +59,18 @@ def run_rows(
         state, action = states[row], result[row]
         for view in range(len(orders)):
             for i in range(state_size):
-                x[i] = _encode(state[orders[view, i]] * signs[view, i], inputs, i)
+                x[i] = _encode(state[orders[view, i]] * signs[view, i], inputs[i])
             _forward(x, z, sizes, parameters, leak)
             for j in range(action_size):
                 action[j] += (np.tanh(z[j]) if tanh else z[j]) * signs[view, state_size + j]
         for j in range(action_size):
-            value = actions[0, j] + actions[1, j] * action[j] / np.float32(len(orders))
+            value = actions[j].centre + actions[j].span * action[j] / np.float32(len(orders))
             for i in range(state_size):
-                value += state[i] * actions[4 + i, j]
-            action[j] = _clip(value, actions[2, j], actions[3, j])
+                value += state[i] * direct[i, j]
+            action[j] = _clip(value, actions[j].low, actions[j].high)
         if smoothing > 0:
             steer = smoothing * state[state_size - 1] + (1 - smoothing) * action[0]
-            action[0] = _clip(np.float32(steer), actions[2, 0], actions[3, 0])
+            action[0] = _clip(np.float32(steer), actions[0].low, actions[0].high)
     return result
 
 
@@ -68,11 +81,11 @@ def _clip(value: np.float32, low: np.float32, high: np.float32) -> np.float32:
 
 
 @inlined
-def _encode(value: np.float32, inputs: Floats, i: int) -> np.float32:
-    value = _clip(value, -inputs[0, i], inputs[0, i])
-    if inputs[1, i] > 0:
-        value = np.copysign(np.log(np.float32(1) + abs(value) / inputs[1, i]), value)
-    return np.float32((value - inputs[2, i]) * inputs[3, i])
+def _encode(value: np.float32, coding: Record) -> np.float32:
+    value = _clip(value, -coding.bound, coding.bound)
+    if coding.knee > 0:
+        value = np.copysign(np.log(np.float32(1) + abs(value) / coding.knee), value)
+    return np.float32((value - coding.centre) * coding.scale)
 
 
 @inlined

@@ -17,7 +17,7 @@ from hotlap.setting import Setting
 from hotlap.toml_file import Strict
 from hotlap_policies.network.backprop import Activation, Network, Output
 from hotlap_policies.network.coding import ActionCoding, InputCoding, Mirror
-from hotlap_policies.network.inference import Program, run_rows
+from hotlap_policies.network.inference import ACTION, INPUT, Program, as_records, run_rows
 
 KIND = "model"
 VERSION = 1
@@ -135,11 +135,9 @@ class Model:
             np.asarray(network.parameters, np.float32),
             np.float32(network.leak),
             network.output == "tanh",
-            np.array([inputs.bound, inputs.knee, inputs.centre, inputs.scale], np.float32),
-            np.array(
-                [actions.centre, actions.span, actions.low, actions.high, *actions.direct],
-                np.float32,
-            ),
+            as_records(inputs, INPUT),
+            as_records(actions, ACTION),
+            np.array(actions.direct, np.float32, order="C"),
             np.array(orders, np.int64),
             np.array(signs, np.float32),
         )

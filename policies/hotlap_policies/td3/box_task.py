@@ -11,7 +11,7 @@ from hotlap_policies.network.coding import ActionCoding, InputCoding
 from hotlap_policies.network.model import Model
 from hotlap_policies.td3.box_envs import Envs, Workers, for_space, make_env
 from hotlap_policies.td3.recipe import BoxRecipe
-from hotlap_policies.td3.task import Evaluation, Outcome, Spec, Work, idle
+from hotlap_policies.td3.task import Evaluation, Spec, StepResult, Work, idle
 
 MAX_EPISODE_STEPS = 10_000  # of an evaluation, in an environment that has no limit of its own
 EVALUATION_SEED = 2**31  # training's seeds are all below it
@@ -32,7 +32,7 @@ class BoxTask:
     def reset(self, rng: np.random.Generator) -> None:
         self._see(self._envs.reset(rng.integers(EVALUATION_SEED, size=self._count)))
 
-    def step(self, outputs: Floats, rng: np.random.Generator, meanwhile: Work = idle) -> Outcome:
+    def step(self, outputs: Floats, rng: np.random.Generator, meanwhile: Work = idle) -> StepResult:
         # Only an episode that began in a non-finite state has a non-finite action to replace.
         actions = self.spec.actions.decode(np.nan_to_num(outputs), np.nan_to_num(self.states))
         if isinstance(self._envs, Workers):
@@ -44,7 +44,7 @@ class BoxTask:
             steps = self._envs.step(actions)
         self._see(steps.states)
         reached = self.spec.inputs.encode(steps.reached)
-        return Outcome(steps.rewards, reached, steps.terminated, steps.ended)
+        return StepResult(steps.rewards, reached, steps.terminated, steps.ended)
 
     def evaluate(self, model: Model) -> Evaluation:
         return play(model, self._env_id, self._eval_episodes, EVALUATION_SEED)

@@ -12,7 +12,7 @@ from hotlap.errors import HotlapError
 from hotlap.files.archive import MAX_UNPACKED_BYTES, pack_archive, read_archive, write_atomically
 from hotlap_policies.network.backprop import Array
 from hotlap_policies.td3.job import Job
-from hotlap_policies.td3.training import Tally, Trainer
+from hotlap_policies.td3.training import Trainer, TrainingStats
 
 KIND, BUFFER_KIND, VERSION = "TD3 checkpoint", "TD3 buffer", 1
 MAX_BUFFER_BYTES = MAX_UNPACKED_BYTES // 2  # of a larger buffer, the newest rows are saved
@@ -20,7 +20,7 @@ MAX_BUFFER_BYTES = MAX_UNPACKED_BYTES // 2  # of a larger buffer, the newest row
 
 class Saved(BaseModel):
     job: Job
-    tally: Tally
+    tally: TrainingStats  # by this name in format 1
     finished: bool
     updates: int
     optimiser_steps: list[int]
@@ -57,7 +57,7 @@ class Checkpoint:
     def save(self, trainer: Trainer) -> None:
         saved = Saved(
             job=trainer.job,
-            tally=trainer.tally,
+            tally=trainer.stats,
             finished=trainer.progress >= 1,
             updates=trainer.agent.updates,
             optimiser_steps=[optimiser.steps for optimiser in trainer.agent.optimisers],
@@ -90,7 +90,7 @@ class Checkpoint:
                 optimiser.steps = steps
         except (KeyError, TypeError, ValueError, OverflowError) as error:
             raise HotlapError(f"{self.path}: damaged {KIND}: {error}") from error
-        trainer.tally, agent.updates = saved.tally, saved.updates
+        trainer.stats, agent.updates = saved.tally, saved.updates
         if saved.best_note is not None:
             network = agent.actor.with_tanh()
             network.parameters[:] = archive.array("best", np.float32, len(network.parameters))
@@ -99,7 +99,7 @@ class Checkpoint:
             actions = replace(model.actions, span=span)
             trainer.best = replace(model, network=network, actions=actions, note=saved.best_note)
             if saved.job.recipe.eval_episodes != trainer.job.recipe.eval_episodes:
-                trainer.tally.ranked_from = len(trainer.tally.points)
+                trainer.stats.ranked_from = len(trainer.stats.points)
                 trainer.evaluate(trainer.best)
         if self.buffer_path.exists():
             archive = read_archive(self.buffer_path)

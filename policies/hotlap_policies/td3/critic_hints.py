@@ -23,17 +23,17 @@ SPEED_SPOTS = (5.0, 12.0)
 HINT_SIGNS = [-1] * (len(TURN_EDGES) - 1) + [-1, -1, 1, 1] + [1] * len(SPEED_SPOTS)  # in a mirror
 HINTS = len(HINT_SIGNS)
 
-_CLOCK, _TURNED, _DX, _DY, _WIDTH, _SPEED = range(6)
+_ROW = np.dtype([(name, "f8") for name in ("clock", "turned", "dx", "dy", "width", "speed")])
 _OVERLAP = int(TURN_EDGES[-1]) + 2  # rows repeated after a lap, so that looking ahead never wraps
 
 
-class Atlas:
+class CriticHints:
     def __init__(self, tracks: Sequence[Track], car: Car) -> None:
         tables = [_table(track, car) for track in tracks]
         self._table = np.concatenate(tables)
         self._firsts = np.cumsum([0, *map(len, tables)])
         self._lengths_m = np.array([track.length_m for track in tracks])
-        self.laps_s: Doubles = np.array([table[-_OVERLAP, _CLOCK] for table in tables])
+        self.laps_s: Doubles = np.array([table["clock"][-_OVERLAP] for table in tables])
         self._top_speed_mps = car.top_speed_mps
 
     def look(self, cars: Records, tracks: Ints) -> tuple[Floats, Doubles]:
@@ -43,10 +43,10 @@ class Atlas:
     def speed_mps(self, track: int, station_m: float) -> float:
         rows = self._firsts[track + 1] - self._firsts[track] - _OVERLAP
         row = self._firsts[track] + int(station_m / self._lengths_m[track] * rows)
-        return float(self._table[row, _SPEED]) * self._top_speed_mps
+        return float(self._table["speed"][row]) * self._top_speed_mps
 
 
-def _table(track: Track, car: Car) -> Doubles:
+def _table(track: Track, car: Car) -> Records:
     """A row for about every `SPACING_M` of the centre line."""
     left, right = even_gates(track)
     centre, line = (left + right) / 2, racing_line(track, car)
@@ -54,7 +54,7 @@ def _table(track: Track, car: Car) -> Doubles:
     course = following(centre) - np.roll(centre, 1, axis=0)
     rightward = -(turns(centre) + following(turns(centre))) / 2
     rows = np.arange(len(centre) + _OVERLAP) % len(centre)
-    return np.column_stack(
+    table = np.column_stack(
         [
             np.cumsum(times[rows]) - times[rows],
             np.cumsum(rightward[rows]) - rightward[rows],
@@ -63,33 +63,36 @@ def _table(track: Track, car: Car) -> Doubles:
             (lengths(steps(line)) / times)[rows] / car.top_speed_mps,
         ]
     )
+    return np.ascontiguousarray(table).view(_ROW)[:, 0]
 
 
 @inlined
-def _read(table: Doubles, at: float, column: int) -> float:
+def _read(column: Doubles, at: float) -> float:
     row = int(at)
-    return float(table[row, column] + (at - row) * (table[row + 1, column] - table[row, column]))
+    return float(column[row] + (at - row) * (column[row + 1] - column[row]))
 
 
 @compiled
 def _look(
-    cars: Records, tracks: Ints, table: Doubles, firsts: Ints, lengths_m: Doubles, top_speed: float
+    cars: Records, tracks: Ints, table: Records, firsts: Ints, lengths_m: Doubles, top_speed: float
 ) -> tuple[Floats, Doubles]:
     hints, clocks = np.empty((len(cars), HINTS), np.float32), np.empty(len(cars))
     count = len(TURN_EDGES) - 1
+    clock, turned, width, speed = table.clock, table.turned, table.width, table.speed
+    dx, dy = table.dx, table.dy
     for index in range(len(cars)):
         car, track, hint = cars[index], tracks[index], hints[index]
         share = min(max((car.progress - car.origin) / lengths_m[track], 0.0), 1.0)
         at = firsts[track] + share * (firsts[track + 1] - firsts[track] - _OVERLAP)
-        clocks[index] = _read(table, at, _CLOCK)
+        clocks[index] = _read(clock, at)
         # The factors bring each hint to a spread of about 1.
         for edge in range(count):
             near, far = at + TURN_EDGES[edge], at + TURN_EDGES[edge + 1]
-            hint[edge] = 1.5 * (_read(table, far, _TURNED) - _read(table, near, _TURNED))
+            hint[edge] = 1.5 * (_read(turned, far) - _read(turned, near))
         hint[count] = 3 * car.lateral
-        hint[count + 1] = 3 * (car.hx * _read(table, at, _DY) - car.hy * _read(table, at, _DX))
-        hint[count + 2] = 1.3 * (_read(table, at, _WIDTH) - 2.75)
-        hint[count + 3] = 6.5 * (_read(table, at, _SPEED) - car.speed / top_speed)
+        hint[count + 1] = 3 * (car.hx * _read(dy, at) - car.hy * _read(dx, at))
+        hint[count + 2] = 1.3 * (_read(width, at) - 2.75)
+        hint[count + 3] = 6.5 * (_read(speed, at) - car.speed / top_speed)
         for spot in range(len(SPEED_SPOTS)):
-            hint[count + 4 + spot] = 4 * (_read(table, at + SPEED_SPOTS[spot], _SPEED) - 0.7)
+            hint[count + 4 + spot] = 4 * (_read(speed, at + SPEED_SPOTS[spot]) - 0.7)
     return hints, clocks

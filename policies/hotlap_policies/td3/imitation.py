@@ -25,7 +25,7 @@ def start_from(trainer: Trainer, teacher: Model, name: str) -> None:
     """
     task, agent, recipe = trainer.task, trainer.agent, trainer.job.recipe
     _require_fit(trainer, teacher, name)
-    trainer.tally.baseline = task.evaluate(teacher)
+    trainer.stats.baseline = task.evaluate(teacher)
 
     observations, labels = [], []
     for _ in range(-(-WARM_UPS * recipe.warm_up // recipe.envs) + recipe.n_step):

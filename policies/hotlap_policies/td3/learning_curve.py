@@ -11,7 +11,7 @@ from matplotlib.ticker import EngFormatter
 from hotlap.files.archive import write_atomically
 from hotlap_policies.evaluation.pictures import FAULT, LINE, literal
 from hotlap_policies.td3.task import Evaluation
-from hotlap_policies.td3.training import Point, Tally
+from hotlap_policies.td3.training import Point, TrainingStats
 
 COLUMNS = ("steps", "updates", "seconds", *Evaluation.model_fields, "critic_loss")
 CHARTS = {
@@ -32,9 +32,9 @@ def write_log(points: list[Point], path: Path) -> None:
     write_atomically(path, text.getvalue().encode())
 
 
-def curve(title: str, tally: Tally) -> Figure:
+def curve(title: str, stats: TrainingStats) -> Figure:
     columns = {
-        name: np.array([getattr(point, name) for point in tally.points], float) for name in COLUMNS
+        name: np.array([getattr(point, name) for point in stats.points], float) for name in COLUMNS
     }
     names = [name for name in CHARTS if np.isfinite(columns[name]).any()]
     figure = Figure(figsize=(4 * -(-len(names) // 2), 6.5), layout="constrained")
@@ -42,9 +42,9 @@ def curve(title: str, tally: Tally) -> Figure:
     for place, name in enumerate(names, 1):
         axes = figure.add_subplot(2, -(-len(names) // 2), place, title=CHARTS[name], xlabel="steps")
         axes.plot(columns["steps"], columns[name], ".-", color=LINE)
-        if tally.best and (kept := getattr(tally.best, name)) is not None:
-            axes.plot(tally.best.steps, kept, "o", color=FAULT, label="kept")
-        if (level := getattr(tally.baseline, name, None)) is not None:
+        if stats.best and (kept := getattr(stats.best, name)) is not None:
+            axes.plot(stats.best.steps, kept, "o", color=FAULT, label="kept")
+        if (level := getattr(stats.baseline, name, None)) is not None:
             axes.axhline(level, color="grey", linestyle="--", label="the model it started from")
         if name == "mean":
             band = columns["mean"] - columns["spread"], columns["mean"] + columns["spread"]

@@ -17,11 +17,11 @@ from hotlap.tracks.generator import generate_track
 from hotlap_policies.evaluation.runs import Trial, evaluate
 from hotlap_policies.network.coding import ActionCoding, InputCoding, Mirror
 from hotlap_policies.network.model import Model
-from hotlap_policies.td3.critic_hints import HINT_SIGNS, Atlas
+from hotlap_policies.td3.critic_hints import HINT_SIGNS, CriticHints
 from hotlap_policies.td3.job import Job
 from hotlap_policies.td3.recipe import RacingRecipe
 from hotlap_policies.td3.reference import reference_lap_s
-from hotlap_policies.td3.task import Evaluation, Outcome, Spec, Work, idle
+from hotlap_policies.td3.task import Evaluation, Spec, StepResult, Work, idle
 from hotlap_policies.td3.traffic import TRAFFIC_SIGNS, read_traffic, traffic
 
 # Seeds of generated tracks. Both runs lie far from the `random:SEED` that people type.
@@ -73,7 +73,7 @@ class RacingTask:
         self._setting, self._recipe = setting, recipe
         self._episodes = Episodes(options, recipe.envs)
         self._cars = self._episodes.simulator.cars[:: self._episodes.heat_size]
-        self._atlas = Atlas(tracks, setting.car)
+        self._critic_hints = CriticHints(tracks, setting.car)
         self._crashes: deque[tuple[int, float]] = deque(maxlen=CRASHES_REMEMBERED)
         held_out = -(-recipe.eval_episodes // STARTS_PER_HELD_OUT_TRACK)
         self._held_out = [generate_track(FIRST_HELD_OUT_TRACK + n) for n in range(held_out)]
@@ -84,17 +84,17 @@ class RacingTask:
             self._begin(index, rng)
         self._see()
 
-    def step(self, outputs: Floats, rng: np.random.Generator, meanwhile: Work = idle) -> Outcome:
+    def step(self, outputs: Floats, rng: np.random.Generator, meanwhile: Work = idle) -> StepResult:
         meanwhile()
         episodes, before, passed = self._episodes, self._clocks, self._passed
         episodes.advance(self.spec.actions.decode(outputs, self.states))
         self._see()
-        laps = self._atlas.laps_s[episodes.track_indices]
+        laps = self._critic_hints.laps_s[episodes.track_indices]
         gained = (self._clocks - before + laps / 2) % laps - laps / 2
         gained += self._recipe.passing_bonus * (self._passed - passed)
         rewards = (episodes.scores[-1] + gained).astype(np.float32)
         crashed, ended = episodes.ends[0].copy(), episodes.ends[0] | episodes.ends[1]
-        outcome = Outcome(rewards, self.observations, crashed, ended)
+        result = StepResult(rewards, self.observations, crashed, ended)
         for index in np.flatnonzero(ended).tolist():
             if crashed[index] and episodes.distances_m[index] > FAIR_CRASH_M:
                 car = self._cars[index]
@@ -103,7 +103,7 @@ class RacingTask:
             self._begin(index, rng)
         if ended.any():
             self._see()
-        return outcome
+        return result
 
     def evaluate(self, model: Model) -> Evaluation:
         """A lap scores reference time over lap time. A failed one scores minus its share left."""
@@ -139,7 +139,7 @@ class RacingTask:
             track = int(pick * len(tracks))
             station = spot * tracks[track].length_m
         station %= tracks[track].length_m
-        speed *= START_SPEED * self._atlas.speed_mps(track, station)
+        speed *= START_SPEED * self._critic_hints.speed_mps(track, station)
         # The faster the start, the straighter, or it could not be saved.
         straightness = 1 - speed / (START_SPEED * self._setting.car.top_speed_mps)
         slant = MAX_SLANT * (2 * slant - 1) * straightness
@@ -148,7 +148,7 @@ class RacingTask:
 
     def _see(self) -> None:
         self.states = self._episodes.states.copy()
-        hints, self._clocks = self._atlas.look(self._cars, self._episodes.track_indices)
+        hints, self._clocks = self._critic_hints.look(self._cars, self._episodes.track_indices)
         parts = [self.spec.inputs.encode(self.states), hints]
         others, self._passed = read_traffic(self._episodes.simulator.cars, self._episodes.heat_size)
         if self._episodes.heat_size > 1:

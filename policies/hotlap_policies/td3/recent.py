@@ -3,7 +3,7 @@
 import numpy as np
 from pydantic import BaseModel
 
-from hotlap_policies.td3.task import Outcome
+from hotlap_policies.td3.task import StepResult
 
 REMEMBERED = 100
 MOSTLY = 80
@@ -34,9 +34,9 @@ class Scorer:
     def __init__(self, count: int) -> None:
         self._scores, self._lengths = np.zeros(count), np.zeros(count, np.int64)
 
-    def note(self, outcome: Outcome, recent: Recent) -> None:
-        self._scores += outcome.rewards
+    def note(self, result: StepResult, recent: Recent) -> None:
+        self._scores += result.rewards
         self._lengths += 1
-        if (ended := outcome.ended).any():
+        if (ended := result.ended).any():
             recent.add(np.nan_to_num(self._scores[ended]).tolist(), self._lengths[ended].tolist())
             self._scores[ended] = self._lengths[ended] = 0

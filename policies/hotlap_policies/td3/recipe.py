@@ -1,4 +1,4 @@
-"""Every figure that decides how TD3 learns."""
+"""Every hyperparameter that decides how TD3 learns."""
 
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
@@ -73,7 +73,9 @@ class Recipe(Strict):
         fields = self.model_dump()
         changes = {key.replace("-", "_"): value for key, value in changes.items()}
         if unknown := changes.keys() - fields.keys():
-            raise HotlapError(f"no figure is called {min(unknown)!r}; use {', '.join(fields)}")
+            raise HotlapError(
+                f"no hyperparameter is called {min(unknown)!r}; use {', '.join(fields)}"
+            )
         try:
             return self.model_validate(fields | changes)
         except ValidationError as error:
@@ -85,7 +87,7 @@ class BoxRecipe(Recipe):
 
     action_repeat: Annotated[int, Field(ge=1, le=100)] = 1  # the environment's steps in one of ours
     workers: Annotated[int, Field(ge=0, le=64)] = 0  # processes that step `envs` during the updates
-    # The networks see (state held within the bound - centre) x scale: one figure, or one per input.
+    # The networks see (state held within the bound - centre) x scale: one number, or one per input.
     state_bound: Annotated[Positive | None, _OPTIONAL] = None
     input_centre: Annotated[tuple[float, ...], _LISTED] = (0,)
     input_scale: Annotated[tuple[float, ...], _LISTED] = (1,)

@@ -48,7 +48,7 @@ class Spec:
         return whole and Mirror(whole.order[:size], whole.state_signs[:size], whole.output_signs)
 
 
-class Outcome(NamedTuple):
+class StepResult(NamedTuple):
     rewards: Floats
     observations: Floats  # where the step led, even if the episode then began again
     terminated: Bools
@@ -96,7 +96,7 @@ class Task(Protocol):
 
     def reset(self, rng: np.random.Generator) -> None: ...
 
-    def step(self, outputs: Floats, rng: np.random.Generator, meanwhile: Work = idle) -> Outcome:
+    def step(self, outputs: Floats, rng: np.random.Generator, meanwhile: Work = idle) -> StepResult:
         """Calls `meanwhile` once: while worker processes take the step, or else before it."""
 
     def evaluate(self, model: Model) -> Evaluation: ...

@@ -37,7 +37,7 @@ class Point(Evaluation):
     critic_loss: float
 
 
-class Tally(BaseModel):
+class TrainingStats(BaseModel):
     """How far a run has come."""
 
     steps: int = 0
@@ -79,7 +79,7 @@ class Trainer:
         self.average = Actor(actor.copy(), spec.state_mirror)
         self.buffer = ReplayBuffer(recipe.buffer, observed, spec.action_size)
         self.failures = ReplayBuffer(FAILURE_ROWS, observed, spec.action_size)
-        self.tally = Tally()
+        self.stats = TrainingStats()
         self.best: Model | None = None
         self.restart_episodes()
 
@@ -92,18 +92,18 @@ class Trainer:
     @property
     def progress(self) -> float:
         """The share of the run that is done."""
-        job, tally = self.job, self.tally
-        shares = tally.steps / (job.steps or math.inf), tally.seconds / (job.seconds or math.inf)
+        job, stats = self.job, self.stats
+        shares = stats.steps / (job.steps or math.inf), stats.seconds / (job.seconds or math.inf)
         return min(max(shares), 1.0)
 
     def run(self) -> Iterator[Point | None]:
         """Trains to the job's limit. Pauses after each step, with the evaluation if it made one."""
         evaluations = self.job.recipe.evaluations
-        began = time.perf_counter() - self.tally.seconds
+        began = time.perf_counter() - self.stats.seconds
         done = int(self.progress * evaluations)
         while done < evaluations:
             self._step()
-            self.tally.seconds = time.perf_counter() - began
+            self.stats.seconds = time.perf_counter() - began
             due = int(self.progress * evaluations)
             yield self.evaluate() if due > done else None
             done = due
@@ -111,11 +111,11 @@ class Trainer:
     def collect(self, outputs: Floats, meanwhile: Work = idle) -> None:
         """Takes a step in every environment, and remembers it."""
         before = self.task.observations
-        outcome = self.task.step(outputs, self.rng, meanwhile)
-        self._scorer.note(outcome, self.tally.recent)
-        outcome = shaped(outcome, outputs, self.job.recipe, self.progress)
-        batch = self._returns.push(before, outputs, *outcome)
-        self.tally.steps += len(outputs)
+        result = self.task.step(outputs, self.rng, meanwhile)
+        self._scorer.note(result, self.stats.recent)
+        result = shaped(result, outputs, self.job.recipe, self.progress)
+        batch = self._returns.push(before, outputs, *result)
+        self.stats.steps += len(outputs)
         if batch is None:
             return
         if mirror := self.task.spec.mirror:
@@ -124,7 +124,7 @@ class Trainer:
             batch = batch.joined(
                 Batch(states, actions, batch.rewards, batch.discounts, next_states)
             )
-        self.tally.dropped += self.buffer.add(batch)
+        self.stats.dropped += self.buffer.add(batch)
         if self.job.recipe.failure_share:
             self._watch.note(batch)
 
@@ -143,7 +143,7 @@ class Trainer:
                 f"the critics diverged at update {self.agent.updates:,}; "
                 "lower learning_rate, or scale the environment's states and rewards down"
             )
-        self.tally.critic_loss += (1 - LOSS_MEMORY) * (loss - self.tally.critic_loss)
+        self.stats.critic_loss += (1 - LOSS_MEMORY) * (loss - self.stats.critic_loss)
         # Each update jolts the actor, and its mean drives better than it does at any one moment.
         span = min(self.job.recipe.averaging, 1 + self.agent.updates // 10)
         mean = self.average.network.parameters
@@ -151,16 +151,16 @@ class Trainer:
 
     def evaluate(self, model: Model | None = None) -> Point:
         """Judges the present actor, or else `model`, and keeps it as `best` if none was better."""
-        model, tally = model or self.model(), self.tally
+        model, stats = model or self.model(), self.stats
         point = Point(
             **self.task.evaluate(model).model_dump(),
-            steps=tally.steps,
+            steps=stats.steps,
             updates=self.agent.updates,
-            seconds=tally.seconds,
-            critic_loss=tally.critic_loss,
+            seconds=stats.seconds,
+            critic_loss=stats.critic_loss,
         )
-        tally.points.append(point)
-        if tally.best is point:
+        stats.points.append(point)
+        if stats.best is point:
             self.best = model
         return point
 
@@ -173,7 +173,7 @@ class Trainer:
             spec.setting,
             spec.state_mirror,
             action_repeat=spec.action_repeat,
-            note=f"TD3 on {job.env}, seed {job.seed}: {self.tally.steps} steps, "
+            note=f"TD3 on {job.env}, seed {job.seed}: {self.stats.steps} steps, "
             f"{self.agent.updates} updates, {job.recipe.model_dump_json()}",
         )
 
@@ -193,11 +193,11 @@ class Trainer:
             self.learn()
 
     def _explore(self, random_share: float) -> Floats:
-        recipe, tally = self.job.recipe, self.tally
+        recipe, stats = self.job.recipe, self.stats
         noise = recipe.noise * _fading(recipe.final_noise_share, self.progress)
         if recipe.calm_above is not None:
-            tally.calm = tally.calm or tally.recent.average_above(recipe.calm_above)
-        if tally.calm:
+            stats.calm = stats.calm or stats.recent.average_above(recipe.calm_above)
+        if stats.calm:
             noise = min(noise, recipe.calm_noise)
         noises = np.linspace(noise, noise * recipe.quietest_share, recipe.envs, dtype=np.float32)
         outputs = self.agent.explore(self.task.observations, noises[:, None], self.rng)

@@ -32,7 +32,7 @@ class Visitor:
     trusted: bool  # the operator, or anyone on a server that only this machine can reach
 
 
-HOUSE = Visitor("", "", trusted=True)
+SERVER_ITSELF = Visitor("", "", trusted=True)
 
 
 class Visitors:

@@ -24,33 +24,33 @@ _NAME: TypeAdapter[str] = TypeAdapter(Name)
 class Guests:
     def __init__(self, lobby: Lobby) -> None:
         self._lobby = lobby
-        self._bells: dict[tuple[str, str], Channel] = {}
+        self._controls: dict[tuple[str, str], Channel] = {}
         self._calls: dict[str, asyncio.Future[Channel]] = {}
 
-    async def host(self, bell: Channel, name: str, key: str) -> None:
-        """Lists a guest as an opponent for as long as its bell is connected.
+    async def host(self, control: Channel, name: str, key: str) -> None:
+        """Lists a guest as an opponent for as long as its control connection is open.
 
         Races call the guest by name and key, so one that was cut off gets its cars back, and
         another that takes the name meanwhile does not.
         """
         services = self._lobby.services
-        await greet(bell, self._lobby.config.setting)
+        await greet(control, self._lobby.config.setting)
         try:
             name = _NAME.validate_python(name)
         except ValidationError as error:
             raise HotlapError(f"bad name: {first_problem(error)}") from error
         guest = (name, key or new_token())
-        if name in services and guest not in self._bells:
+        if name in services and guest not in self._controls:
             raise HotlapError(f"the name '{name}' is taken; choose another")
-        self._bells[guest] = bell
-        ring = functools.partial(self._ring, guest, RateLimit(CALLS_PER_S, CALLS))
-        services[name] = Service(name, ring, guest=True)
+        self._controls[guest] = control
+        dial = functools.partial(self._call, guest, RateLimit(CALLS_PER_S, CALLS))
+        services[name] = Service(name, dial, guest=True)
         try:
-            bell.send(pack({"welcome": name}))
-            await bell.recv()  # a guest says nothing more here, so this waits for it to leave
+            control.send(pack({"welcome": name}))
+            await control.recv()  # a guest says nothing more here, so this waits for it to leave
         finally:
-            if self._bells.get(guest) is bell:
-                del self._bells[guest], services[name]
+            if self._controls.get(guest) is control:
+                del self._controls[guest], services[name]
 
     async def put_through(self, channel: Channel, ticket: str) -> None:
         call = self._calls.pop(ticket, None)
@@ -59,16 +59,16 @@ class Guests:
         call.set_result(channel)
         await channel.ended.wait()
 
-    async def _ring(self, guest: tuple[str, str], calls: RateLimit) -> Channel:
+    async def _call(self, guest: tuple[str, str], calls: RateLimit) -> Channel:
         while not calls.take():
             await asyncio.sleep(1 / CALLS_PER_S)
-        if guest not in self._bells:
+        if guest not in self._controls:
             raise ChannelClosed("the guest has left")
         ticket = new_token()
         call = self._calls[ticket] = asyncio.Future[Channel]()
         try:
             async with asyncio.timeout(OPEN_TIMEOUT_S):
-                self._bells[guest].send(ticket)
+                self._controls[guest].send(ticket)
                 return await call
         except TimeoutError as error:
             raise ChannelClosed("the guest did not take the call") from error

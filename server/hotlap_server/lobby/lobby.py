@@ -15,7 +15,7 @@ from hotlap.wire.api import MAX_LOBBY_CARS, THROTTLE_CAPS, MatchRequest, Opponen
 from hotlap.wire.policy.link import Service
 from hotlap_server.admission.quota import Quota
 from hotlap_server.admission.refusal import Refusal
-from hotlap_server.admission.visitors import HOUSE, Visitor
+from hotlap_server.admission.visitors import SERVER_ITSELF, Visitor
 from hotlap_server.config import ServerConfig
 from hotlap_server.lobby import availability
 from hotlap_server.match.match import SERVER_FULL, Conditions, Match
@@ -80,7 +80,7 @@ class Lobby:
         )
         return self.open(Match(_allowed(conditions, visitor), seats), visitor)
 
-    def open(self, match: Match, visitor: Visitor = HOUSE) -> Match:
+    def open(self, match: Match, visitor: Visitor = SERVER_ITSELF) -> Match:
         lockstep_races = sum(other.conditions.lockstep for other in self._running.values())
         if match.conditions.lockstep and lockstep_races >= MAX_LOCKSTEP_RACES:
             raise Refusal(503, f"at most {MAX_LOCKSTEP_RACES} lockstep races run at once")
@@ -169,7 +169,8 @@ class Lobby:
         if not task.cancelled() and (error := task.exception()):
             log.error("race %s failed", match.id, exc_info=error)
         asyncio.get_running_loop().call_later(KEEP_ENDED_S, self.matches.pop, match.id, None)
-        self.matches[match.id] = self.matches.pop(match.id, match)  # so that they go in this order
+        # It moves to the end of the dictionary, so that the first to end are the first forgotten.
+        self.matches[match.id] = self.matches.pop(match.id, match)
         ended = [race for race, other in self.matches.items() if other.ended.is_set()]
         for race in ended[:-KEPT_ENDED]:
             del self.matches[race]

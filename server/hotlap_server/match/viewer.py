@@ -5,7 +5,7 @@ from time import monotonic
 import numpy as np
 
 from hotlap.errors import HotlapError
-from hotlap.files.action_log import TapeLabel
+from hotlap.files.action_log import LogHeader
 from hotlap.wire.channel import Channel, Message
 from hotlap.wire.stream import (
     ClientMessage,
@@ -23,7 +23,7 @@ from hotlap_server.match.seats import Person, same_token
 from hotlap_server.streaming.hello import encoded_hello
 from hotlap_server.streaming.viewer import Viewer
 
-TAPE_PIECE_BYTES = 2**14  # a driver who comes back is sent the whole tape, a little at a time
+TAPE_PIECE_BYTES = 2**14  # a driver who comes back is sent the whole action log, a little at a time
 
 
 class MatchViewer(Viewer):
@@ -31,7 +31,7 @@ class MatchViewer(Viewer):
         super().__init__(channel, format, match.audience)
         self._match = match
         self._person: Person | None = None
-        self._taped_bytes: int | None = None  # None unless the tape was asked for
+        self._taped_bytes: int | None = None  # None unless the action log was asked for
         self._taped_retirements: dict[int, int] | None = None
 
     async def serve(self) -> None:
@@ -60,7 +60,7 @@ class MatchViewer(Viewer):
             return None, False
         tick_bytes = race.actions.nbytes
         fresh = race.applied[sent : sent + TAPE_PIECE_BYTES // tick_bytes * tick_bytes]
-        label = TapeLabel.of(race) if race.retired_at != self._taped_retirements else None
+        label = LogHeader.of(race) if race.retired_at != self._taped_retirements else None
         self._taped_bytes, self._taped_retirements = sent + len(fresh), race.retired_at
         actions = np.frombuffer(fresh, np.float32).tolist()
         taped = Taped(label=label, actions=actions, spans=self._person.recorder.spans)

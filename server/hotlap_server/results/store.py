@@ -48,7 +48,7 @@ class Results:
                 raise HotlapError(f"{path}: results of a newer Hotlap (schema {version}); upgrade")
 
     def store(self, race: str, replay: Replay, *, lockstep: bool) -> None:
-        plan, result, packed = replay.tape.plan, replay.result, replay.pack()
+        plan, result, packed = replay.log.plan, replay.result, replay.pack()
         row = (
             race,
             time.time(),
@@ -175,7 +175,7 @@ class Results:
 
 def _duel(replay: Replay) -> tuple[Pace, str] | None:
     """The quickest opponent's pace and the side that won, if it was people against policies."""
-    entries = replay.tape.label.entries
+    entries = replay.log.label.entries
     caps = [entry.throttle_cap for entry in entries if not entry.is_human]
     winners = {
         entry.is_human

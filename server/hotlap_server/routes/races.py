@@ -10,7 +10,7 @@ from fastapi import APIRouter, Depends, Response
 from fastapi.responses import StreamingResponse
 from pydantic_core import to_json
 
-from hotlap.files.action_log import Tape
+from hotlap.files.action_log import ActionLog
 from hotlap.files.demo import Demo
 from hotlap.race.recorder import Span
 from hotlap.tracks.track import Track
@@ -120,15 +120,15 @@ def race_routes(lobby: Lobby, access: Access, visitors: Visitors) -> APIRouter:
         match = lobby.match(race)
         car, person = _seat_of(match, token)
         spans = list(person.recorder.spans)
-        job = functools.partial(_cut_demo, Tape.of(match.live.race), car, spans)
+        job = functools.partial(_cut_demo, ActionLog.of(match.live.race), car, spans)
         content, stem = await lobby.resimulation.run(visitor, job)
         return Download(content, f"{stem}-{match.id}.npz")
 
     return router
 
 
-def _cut_demo(tape: Tape, car: int, spans: list[Span]) -> tuple[bytes, str]:
-    demo = Demo.cut(tape, car, spans, "human", tape.label.entries[car].name)
+def _cut_demo(log: ActionLog, car: int, spans: list[Span]) -> tuple[bytes, str]:
+    demo = Demo.cut(log, car, spans, "human", log.label.entries[car].name)
     return demo.pack(), demo.stem
 
 

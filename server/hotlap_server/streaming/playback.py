@@ -30,12 +30,12 @@ class Playback:
 
     def __init__(self, source: ReplaySource, race: str, format: Format) -> None:
         replay = source()
-        self.replay, self.ticks = replay, len(replay.tape.actions)
+        self.replay, self.ticks = replay, len(replay.log.actions)
         self._leader, self._keyframes = Leader(), []
         cars = len(replay.result.cars)
         speeds = np.zeros((self.ticks + 1, cars), np.float32)
         crashes: list[list[int]] = [[] for _ in range(cars)]
-        for world in replay.tape.play():
+        for world in replay.log.play():
             if world.tick % KEYFRAME_TICKS == 0:
                 # As bytes, so that the server unpacks only the one that it needs.
                 self._keyframes.append(pickle.dumps(world.snapshot()))
@@ -61,7 +61,7 @@ class Playback:
         self.info = [encode(m, format) for m in (RaceUpdate(race=_info(replay, race)), timeline)]
 
     def rewind(self) -> None:
-        self._world = self.replay.tape.rewind()
+        self._world = self.replay.log.rewind()
 
     def approach(self, tick: int) -> bool:
         """Simulates for a moment. Returns whether it has come to that tick."""
@@ -69,14 +69,14 @@ class Playback:
         if not tick - KEYFRAME_TICKS < world.tick <= tick:
             world.restore(pickle.loads(self._keyframes[tick // KEYFRAME_TICKS]))
         while world.tick < tick and perf_counter() < until:
-            self.replay.tape.advance(world)
+            self.replay.log.advance(world)
         return world.tick == tick
 
     def frame(self) -> Message:
         """Of the tick that it has come to."""
         replay, world, tick = self.replay, self._world, self._world.tick
         cars, keyframe = len(world.scores), tick // KEYFRAME_TICKS
-        actions = replay.tape.actions[tick - 1] if tick else np.zeros((cars, 2), np.float32)
+        actions = replay.log.actions[tick - 1] if tick else np.zeros((cars, 2), np.float32)
         since = replay.outcomes[keyframe * KEYFRAME_TICKS : tick]
         counts = (self._counts[keyframe] + _counted(since).sum(axis=0)).tolist()
         recent = slice(max(tick - TICK_RATE, 0), tick)  # no turn is longer
@@ -96,7 +96,7 @@ def _counted(outcomes: NDArray[np.uint8]) -> Bools:
 
 
 def _info(replay: Replay, race: str) -> RaceInfo:
-    label = replay.tape.label
+    label = replay.log.label
     cars = [
         CarInfo(
             name=entry.name,
@@ -131,7 +131,7 @@ def ghost(source: ReplaySource, car: int, lap: int) -> bytes:
     if not (0 <= car < len(cars) and 0 <= lap < len(cars[car].laps_s)):
         raise HotlapError("that race has no such lap")
     poses = []
-    for world in replay.tape.play():
+    for world in replay.log.play():
         done = len(world.scores[car].laps_s)
         if done >= lap:
             poses.append(world.simulator.cars[["x", "y", "hx", "hy"]][car].tolist())

@@ -9,11 +9,11 @@ from numpy.typing import ArrayLike
 
 from hotlap.arrays import Bools, Doubles, Floats
 from hotlap.env.options import Options
-from hotlap.env.reward import MEMORY_SIZE, PROGRESS, TERMS, Step, Weights, score
+from hotlap.env.reward import MEMORY, RULES, TERMS, Step, Weights, score
 from hotlap.errors import HotlapError
 from hotlap.physics.simulator import Simulator
 from hotlap.physics.starts import MAX_OFFSET, MAX_SLANT, Start, grid
-from hotlap.setting import TICK_RATE, TICK_S, Setting
+from hotlap.setting import TICK_RATE, Setting
 
 
 def state_space(setting: Setting) -> Space[Any]:
@@ -40,25 +40,19 @@ class Episodes:
         self.states: Floats = self.simulator.states[:: self.heat_size]
         self.scores: Doubles = np.zeros((len(TERMS) + 1, count))  # weighted terms, then the reward
         self.ends: Bools = np.zeros((2, count), np.bool_)  # terminated, truncated
-        self._memory = np.zeros((count, MEMORY_SIZE))
-        self.distances_m: Doubles = self._memory[:, PROGRESS]
+        self._memory = np.zeros(count, MEMORY)
+        self.distances_m: Doubles = self._memory["progress"]
 
         self._controls = np.zeros((count * self.heat_size, 2), np.float32)
         self._held = self._controls[:: self.heat_size]
         self._traffic = [driver.start() for driver in options.traffic]
         self._delay_ticks, self._step_ticks = options.turn_ticks - 1, options.step_ticks
-        reward, ticks = options.reward, options.step_ticks
+        reward, setting = options.reward, options.setting
         self._function = None if isinstance(reward, Weights) else reward
         self._weights = np.array([getattr(reward, term, 1.0) for term in TERMS], np.float64)
-        self._figures = np.array(
-            [
-                ticks,
-                ticks * TICK_S,
-                math.ceil(round(options.time_limit_s * TICK_RATE, 6)),
-                options.setting.sensors.ray_range_m,
-                options.setting.car.radius_m,
-            ]
-        )
+        limit_ticks = math.ceil(round(options.time_limit_s * TICK_RATE, 6))
+        rules = options.step_ticks, limit_ticks, setting.sensors.ray_range_m, setting.car.radius_m
+        self._rules = np.array([rules], RULES)
 
     def begin(self, index: int, rng: np.random.Generator, choices: dict[str, Any] | None) -> None:
         """Starts an episode. Nothing of the one before remains, so only `rng` decides it."""
@@ -87,7 +81,7 @@ class Episodes:
         self.track_indices[index] = track
         self._memory[index] = self._held[index] = 0
         if start.behind_m:
-            self._memory[index, PROGRESS] = -start.behind_m
+            self.distances_m[index] = -start.behind_m
 
     def advance(self, actions: ArrayLike) -> None:
         """One step of every episode. As in a race, an action takes hold in its turn's last tick."""
@@ -99,7 +93,7 @@ class Episodes:
                 self._drive_traffic()
             self.simulator.step(self._controls)
         cars, states = self.simulator.cars, self.simulator.states
-        score(cars, states, self._figures, self._weights, self._memory, self.scores, self.ends)
+        score(cars, states, self._rules, self._weights, self._memory, self.scores, self.ends)
         if self._function:
             terms = self.scores[:-1].copy()
             step = Step(before, self._held.copy(), self.states.copy(), *terms)

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from hotlap.arrays import Bools, Doubles, Floats
 from hotlap.compiled import compiled
 from hotlap.physics.layout import Records
+from hotlap.setting import TICK_S
 from hotlap.toml_file import Strict
 
 WALL_MARGIN_M = 1.0  # between the car's edge and a wall; any closer counts towards `wall`
@@ -47,27 +48,30 @@ class Step(NamedTuple):
 RewardFunction: TypeAlias = Callable[[Step], ArrayLike]
 
 # What is remembered of each episode from one step to the next.
-PROGRESS, STEERING, CONTACTS, TICKS = range(4)
-MEMORY_SIZE = 4
+MEMORY = np.dtype([(name, "f8") for name in ("progress", "steering", "contacts", "ticks")])
+# What is the same for all episodes.
+RULES = np.dtype(
+    [(name, "f8") for name in ("step_ticks", "limit_ticks", "ray_range_m", "radius_m")]
+)
 
 
 @compiled
 def score(
     cars: Records,
     states: Floats,
-    figures: Doubles,
+    rules: Records,
     weights: Doubles,
-    memory: Doubles,
+    memory: Records,
     scores: Doubles,
     ends: Bools,
 ) -> None:
     """Judges a step of each episode, whose own car is the first of its heat.
 
     Fills `scores` with a row per weighted term and then their sum, and `ends` with a row each for
-    terminated and truncated. `figures` holds the step's ticks and seconds, the time limit in
-    ticks, the rays' range and the car's radius.
+    terminated and truncated.
     """
-    ticks, seconds, limit, ray_range, radius = figures
+    rule = rules[0]
+    seconds, ray_range, radius = rule.step_ticks * TICK_S, rule.ray_range_m, rule.radius_m
     heat_size = len(cars) // len(memory)
     for index in range(len(memory)):
         car, before = cars[index * heat_size], memory[index]
@@ -77,21 +81,21 @@ def score(
         intrusion = min(max(1 - (nearest * ray_range - radius) / WALL_MARGIN_M, 0.0), 1.0)
         crashed = car.crashes > 0
         terms = (
-            car.progress - before[PROGRESS],
+            car.progress - before.progress,
             1.0 if crashed else 0.0,
             seconds,
-            (car.steering - before[STEERING]) ** 2,
+            (car.steering - before.steering) ** 2,
             seconds * car.lateral**2,
             seconds * intrusion**2,
-            car.contacts - before[CONTACTS],
+            car.contacts - before.contacts,
         )
         total = 0.0
         for term in range(len(terms)):
             scores[term, index] = weights[term] * terms[term]
             total += scores[term, index]
         scores[len(terms), index] = total
-        before[PROGRESS], before[STEERING] = car.progress, car.steering
-        before[CONTACTS] = car.contacts
-        before[TICKS] += ticks
+        before.progress, before.steering = car.progress, car.steering
+        before.contacts = car.contacts
+        before.ticks += rule.step_ticks
         ends[0, index] = crashed
-        ends[1, index] = before[TICKS] >= limit and not crashed
+        ends[1, index] = before.ticks >= rule.limit_ticks and not crashed

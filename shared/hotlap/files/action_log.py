@@ -1,6 +1,6 @@
-"""A tape: a race's plan and applied actions, from which the whole race follows bit for bit.
+"""An action log: a race's plan and applied actions, from which the whole race follows bit for bit.
 
-Replays and demos both hold one.
+Replays and demos both hold one. Their metadata and the stream call it `tape`.
 """
 
 from collections.abc import Iterator
@@ -23,8 +23,8 @@ from hotlap.tracks.track import Track
 from hotlap.tracks.validation import validate_track
 
 
-class TapeLabel(BaseModel):
-    """All of a tape but its walls and actions."""
+class LogHeader(BaseModel):
+    """All of a log but its walls and actions."""
 
     track: str
     track_scale: float
@@ -58,8 +58,8 @@ class TapeLabel(BaseModel):
 
 
 @dataclass(frozen=True)
-class Tape:
-    label: TapeLabel
+class ActionLog:
+    label: LogHeader
     left: Doubles
     right: Doubles
     actions: Floats  # (ticks, cars, 2)
@@ -69,21 +69,21 @@ class Tape:
         actions = np.frombuffer(bytes(race.applied), np.float32)
         track = race.plan.track
         return cls(
-            TapeLabel.of(race), track.left, track.right, actions.reshape(-1, *race.actions.shape)
+            LogHeader.of(race), track.left, track.right, actions.reshape(-1, *race.actions.shape)
         )
 
     @classmethod
-    def read(cls, archive: Archive, label: TapeLabel) -> Self:
+    def read(cls, archive: Archive, label: LogHeader) -> Self:
         left = archive.array("left", np.float64, None, 2)
         right = archive.array("right", np.float64, len(left), 2)
-        tape = cls(
+        log = cls(
             label, left, right, archive.array("actions", np.float32, None, len(label.entries), 2)
         )
         try:
-            tape._check()
+            log._check()
         except HotlapError as error:
             raise HotlapError(f"{archive.path}: damaged: {error}") from error
-        return tape
+        return log
 
     @property
     def arrays(self) -> Arrays:

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from hotlap.arrays import Floats, Ints
 from hotlap.errors import HotlapError
-from hotlap.files.action_log import Tape, TapeLabel
+from hotlap.files.action_log import ActionLog, LogHeader
 from hotlap.files.archive import Archive, pack_archive, read_archive, write_atomically
 from hotlap.race.recorder import Span
 
@@ -24,11 +24,11 @@ Source: TypeAlias = Literal["human", "scripted", "model"]
 class DemoLabel(BaseModel):
     driver: str
     source: Source
-    car: int  # the driver's place among the tape's entries
+    car: int  # the driver's place among the log's entries
     laps_s: list[float]
     crashes: int  # that the recorded driving led into
-    state_hash: str  # of the tape, which is the replay that the demo came from
-    tape: TapeLabel
+    state_hash: str  # of the log, which is the replay that the demo came from
+    tape: LogHeader  # by this name in format 1
 
 
 @dataclass(frozen=True)
@@ -39,12 +39,14 @@ class Demo:
     lap: Ints  # (n,), from 0
     xy: Floats  # (n, 2)
     label: DemoLabel
-    tape: Tape
+    log: ActionLog
 
     @classmethod
-    def cut(cls, tape: Tape, car: int, spans: Sequence[Span], source: Source, driver: str) -> Self:
-        """Plays the tape, and keeps one car's ticks within the spans."""
-        count = len(tape.actions)
+    def cut(
+        cls, log: ActionLog, car: int, spans: Sequence[Span], source: Source, driver: str
+    ) -> Self:
+        """Plays the log, and keeps one car's ticks within the spans."""
+        count = len(log.actions)
         kept = np.zeros(count, bool)
         for first, end in spans:
             kept[first:end] = True
@@ -52,10 +54,10 @@ class Demo:
         if not len(ticks):
             raise HotlapError("nothing has been recorded")
 
-        states = np.empty((count + 1, tape.label.setting.state_size), np.float32)
+        states = np.empty((count + 1, log.label.setting.state_size), np.float32)
         xy = np.empty((count + 1, 2), np.float32)
         laps, crashes = np.empty((2, count + 1), np.int64)
-        for world in tape.play():
+        for world in log.play():
             now, score = world.simulator.cars[car], world.scores[car]
             states[world.tick], xy[world.tick] = world.states[car], (now["x"], now["y"])
             laps[world.tick], crashes[world.tick] = len(score.laps_s), score.crashes
@@ -72,10 +74,10 @@ class Demo:
             ],
             crashes=int((crashed_in[1:] & kept[:-1]).sum()),
             state_hash=world.state_hash,
-            tape=tape.label,
+            tape=log.label,
         )
         return cls(
-            states[ticks], tape.actions[ticks, car], ticks, laps[ticks], xy[ticks], label, tape
+            states[ticks], log.actions[ticks, car], ticks, laps[ticks], xy[ticks], label, log
         )
 
     @classmethod
@@ -89,7 +91,7 @@ class Demo:
             archive.array("lap", np.int64, len(s)),
             archive.array("xy", np.float32, len(s), 2),
             label,
-            Tape.read(archive, label.tape),
+            ActionLog.read(archive, label.tape),
         )
 
     @property
@@ -99,7 +101,7 @@ class Demo:
 
     def pack(self) -> bytes:
         rows = {"s": self.s, "a": self.a, "tick": self.tick, "lap": self.lap, "xy": self.xy}
-        return pack_archive(KIND, VERSION, self.label, {**self.tape.arrays, **rows})  # type: ignore[dict-item]
+        return pack_archive(KIND, VERSION, self.label, {**self.log.arrays, **rows})  # type: ignore[dict-item]
 
     def save(self, path: Path) -> None:
         write_atomically(path, self.pack())

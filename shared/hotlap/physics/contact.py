@@ -75,12 +75,12 @@ def see_cars(
     heat: Records,
     index: int,
     walked: tuple[int, int],
-    figures: Record,
+    parameters: Record,
     rays: Doubles,
     state: Floats,
 ) -> None:
     """Shortens the rays that meet another car in the cells that they walked."""
-    car, radius = heat[index], figures.radius_m
+    car, radius = heat[index], parameters.radius_m
     for other_index in range(len(heat)):
         other = heat[other_index]
         if other_index == index or not (car.solid and other.solid):
@@ -94,4 +94,4 @@ def see_cars(
             aside = rays[0, ray] * rightward - rays[1, ray] * forward
             if along > 0.0 and abs(aside) <= radius:
                 distance = max(along - math.sqrt(radius * radius - aside * aside), 0.0)
-                state[ray] = min(state[ray], distance / figures.ray_range_m)
+                state[ray] = min(state[ray], distance / parameters.ray_range_m)

@@ -28,28 +28,30 @@ def _usable(value: float, low: float) -> float:
 def sense(
     cars: Records, gates: Records, setting: Records, rays: Doubles, heat_size: int, states: Floats
 ) -> None:
-    """Writes the state of each car. `setting` is one record of figures."""
-    figures = setting[0]
+    """Writes the state of each car. `setting` is one record of parameters."""
+    parameters = setting[0]
     for index in range(len(cars)):
-        walked = observe(cars[index], gates, figures, rays, states, index)
+        walked = observe(cars[index], gates, parameters, rays, states, index)
         if heat_size > 1:
             seat = index % heat_size
             heat = cars[index - seat : index - seat + heat_size]
-            see_cars(heat, seat, walked, figures, rays, states[index])
+            see_cars(heat, seat, walked, parameters, rays, states[index])
 
 
 @inlined
-def _move(cars: Records, gates: Records, figures: Record, heat_size: int, actions: Floats) -> None:
+def _move(
+    cars: Records, gates: Records, parameters: Record, heat_size: int, actions: Floats
+) -> None:
     for index in range(len(cars)):
         steer, throttle = _usable(actions[index, 0], -1.0), _usable(actions[index, 1], 0.0)
-        drive(cars[index], figures, steer, throttle)
+        drive(cars[index], parameters, steer, throttle)
     for index in range(len(cars)):
         locate(cars[index], gates)
     if heat_size > 1:
         for first in range(0, len(cars), heat_size):
-            collide(cars[first : first + heat_size], gates, figures.radius_m)
+            collide(cars[first : first + heat_size], gates, parameters.radius_m)
     for index in range(len(cars)):
-        meet_walls(cars[index], gates, figures.radius_m)
+        meet_walls(cars[index], gates, parameters.radius_m)
     for index in range(len(cars)):
         measure(cars[index], gates)
         if needs_rescue(cars[index], gates, _usable(actions[index, 1], 0.0)):

@@ -12,7 +12,7 @@ from hotlap.tracks.track import Track
 Record: TypeAlias = Any
 Records: TypeAlias = Any
 
-FIGURES = np.dtype([(name, "f8") for name in (*Car.model_fields, "ray_range_m")])
+PARAMETERS = np.dtype([(name, "f8") for name in (*Car.model_fields, "ray_range_m")])
 
 # A track is a run of gates, with its first gate repeated at the end. Cell i is between gates i
 # and i + 1. `station` is the distance along the centre line.

@@ -15,19 +15,19 @@ def clamp(value: float, low: float, high: float) -> float:
 
 
 @inlined
-def drive(car: Record, figures: Record, steer: float, throttle: float) -> None:
-    reach = figures.steer_rate_per_s * TICK_S
+def drive(car: Record, parameters: Record, steer: float, throttle: float) -> None:
+    reach = parameters.steer_rate_per_s * TICK_S
     car.steering = clamp(steer, car.steering - reach, car.steering + reach)
 
     # Full steering asks for the whole grip, so a key press is usable at any speed.
-    grip, speed = figures.grip_mps2, car.speed
-    curvature = car.steering * grip / max(speed * speed, grip / figures.max_curvature_per_m)
-    along = figures.throttle_gain_per_s * (throttle * figures.top_speed_mps - speed)
-    along = clamp(along, -figures.max_brake_mps2, figures.max_accel_mps2)
+    grip, speed = parameters.grip_mps2, car.speed
+    curvature = car.steering * grip / max(speed * speed, grip / parameters.max_curvature_per_m)
+    along = parameters.throttle_gain_per_s * (throttle * parameters.top_speed_mps - speed)
+    along = clamp(along, -parameters.max_brake_mps2, parameters.max_accel_mps2)
     across = curvature * speed * speed
     share = grip / max(math.sqrt(along * along + across * across), grip)
 
-    car.speed = clamp(speed + share * along * TICK_S, 0.0, figures.top_speed_mps)
+    car.speed = clamp(speed + share * along * TICK_S, 0.0, parameters.top_speed_mps)
     if throttle == 0.0 and car.speed < STANDSTILL_MPS:
         car.speed = 0.0
     distance = 0.5 * (speed + car.speed) * TICK_S

@@ -106,20 +106,20 @@ def _cast(car: Record, gates: Records, rays: Rays, reach: float) -> tuple[Lanes,
 
 @inlined
 def observe(
-    car: Record, gates: Records, figures: Record, rays: Doubles, states: Floats, row: int
+    car: Record, gates: Records, parameters: Record, rays: Doubles, states: Floats, row: int
 ) -> tuple[int, int]:
     """Writes the car's state. Returns how many cells its rays walked, behind and ahead."""
     count, most_behind, most_ahead = states.shape[1] - 2, 0, 0
     for first in range(0, count, WIDTH):
         forward, rightward = load(rays, first), load(rays, rays.shape[1] + first)
         turned = forward * car.hx + rightward * car.hy, forward * car.hy - rightward * car.hx
-        distances, behind, ahead = _cast(car, gates, turned, figures.ray_range_m)
-        shares = distances / figures.ray_range_m
+        distances, behind, ahead = _cast(car, gates, turned, parameters.ray_range_m)
+        shares = distances / parameters.ray_range_m
         shares = where(shares > 1.0, 1.0, where(shares > 0.0, shares, 0.0))
         for ray in range(WIDTH):
             if first + ray < count:
                 states[row, first + ray] = lane(shares, ray)
         most_behind, most_ahead = max(most_behind, behind), max(most_ahead, ahead)
-    states[row, count] = car.speed / figures.top_speed_mps
+    states[row, count] = car.speed / parameters.top_speed_mps
     states[row, count + 1] = car.steering
     return most_behind, most_ahead

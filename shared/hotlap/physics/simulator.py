@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from hotlap.arrays import Doubles, Floats
 from hotlap.errors import HotlapError
 from hotlap.physics import kernel
-from hotlap.physics.layout import CAR, FIGURES, Records, gates_of
+from hotlap.physics.layout import CAR, PARAMETERS, Records, gates_of
 from hotlap.physics.simd import WIDTH
 from hotlap.physics.starts import Start
 from hotlap.setting import DEFAULT_SETTING, Setting
@@ -54,9 +54,9 @@ class Simulator:
         gates = [gates_of(track) for track in tracks]
         self._gates = np.concatenate(gates) if len(gates) > 1 else gates[0]
         self._firsts: list[int] = np.cumsum([0, *map(len, gates)]).tolist()
-        figures = (*setting.car.model_dump().values(), setting.sensors.ray_range_m)
+        parameters = (*setting.car.model_dump().values(), setting.sensors.ray_range_m)
         lanes = np.pad(self.rays, ((0, 0), (0, -self.rays.shape[1] % WIDTH)), mode="edge")
-        self._world = (self._gates, np.array([figures], FIGURES), lanes, heat_size)
+        self._world = (self._gates, np.array([parameters], PARAMETERS), lanes, heat_size)
         cuts = (np.linspace(0, cars // heat_size, threads + 1).astype(int) * heat_size).tolist()
         self._shares = [slice(*cut) for cut in itertools.pairwise(cuts)]
         self._pool = ThreadPoolExecutor(threads - 1) if threads > 1 else None
@@ -90,16 +90,16 @@ class Simulator:
 
     def _put(self, car: int, start: Start, track: int) -> None:
         line, offset, slant, behind, speed = map(float, start)
-        figures = self.setting.car
-        if not (abs(offset) <= 1 and 0 <= speed <= figures.top_speed_mps) or not (
+        parameters = self.setting.car
+        if not (abs(offset) <= 1 and 0 <= speed <= parameters.top_speed_mps) or not (
             abs(line) + abs(slant) + abs(behind) < 1e9
         ):
             raise HotlapError(f"not a possible start: {start}")
         self.cars[car] = _BLANK_CAR
         first, last = self._firsts[track], self._firsts[track + 1] - 2
         pose = (line, offset, slant, behind, speed)
-        if not kernel.place(self.cars, car, self._gates, first, last, figures.radius_m, pose):
+        if not kernel.place(self.cars, car, self._gates, first, last, parameters.radius_m, pose):
             raise HotlapError(
                 f"{self.tracks[track].name} is too narrow for a car of radius "
-                f"{figures.radius_m:g} m"
+                f"{parameters.radius_m:g} m"
             )

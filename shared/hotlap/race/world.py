@@ -102,8 +102,8 @@ class World:
 
 def _hash_of_course(plan: RacePlan, rays: Doubles) -> "hashlib._Hash":
     """Kept, since a long track's walls take milliseconds."""
-    figures = [plan.setting.sensors.ray_range_m, *plan.setting.car.model_dump().values()]
-    rules = struct.pack("<?", plan.contact) + np.append(figures, rays).astype("<f8").tobytes()
+    parameters = [plan.setting.sensors.ray_range_m, *plan.setting.car.model_dump().values()]
+    rules = struct.pack("<?", plan.contact) + np.append(parameters, rays).astype("<f8").tobytes()
     kept = _course_hashes.setdefault(plan.track, {})
     if rules not in kept:
         walls = np.append(plan.track.left, plan.track.right).astype("<f8")

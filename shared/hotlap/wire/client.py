@@ -31,7 +31,7 @@ from hotlap.wire.stream import (
 
 HTTP_TIMEOUT_S = 30.0
 CONNECT_TIMEOUT_S = 5.0
-MAX_MESSAGE_BYTES = 2**27  # the whole tape of the longest race fits
+MAX_MESSAGE_BYTES = 2**27  # the whole action log of the longest race fits
 
 Body = TypeVar("Body")
 

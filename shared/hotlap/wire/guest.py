@@ -1,7 +1,7 @@
 """A policy that dials in to a server, for when the server cannot dial it.
 
-The guest keeps one connection open as a bell. Whenever a race needs the policy, the server rings
-with a ticket, and the guest dials a new connection that carries the ordinary policy protocol.
+The guest keeps one connection open for control. Whenever a race needs the policy, the server sends
+a ticket there, and the guest dials a new connection that carries the ordinary policy protocol.
 """
 
 import asyncio
@@ -40,32 +40,32 @@ async def stay(server: Address, driver: Driver, name: str) -> None:
     """Raises if it cannot get in at first. After that it comes back whenever it is cut off."""
     answerer = Answerer(driver)
     key = secrets.token_urlsafe(16)  # proves, on coming back, that this is the same guest
-    bell = await _enter(server, driver, name, key)
+    control = await _enter(server, driver, name, key)
     async with asyncio.TaskGroup() as calls:
         while True:
             log.info("%s is waiting in the lobby of %s", name, server.http)
             try:
                 while True:
-                    ticket = urllib.parse.quote(str(await bell.recv()), safe="")
+                    ticket = urllib.parse.quote(str(await control.recv()), safe="")
                     calls.create_task(_take_call(f"{server.ws}/ws/guests/{ticket}", answerer))
             except (ChannelClosed, Refused) as error:
                 log.warning("%s; dialling again", error)
             finally:
-                await bell.close()
+                await control.close()
             while True:
                 await asyncio.sleep(REJOIN_PAUSE_S)
                 with contextlib.suppress(HotlapError):
-                    bell = await _enter(server, driver, name, key)
+                    control = await _enter(server, driver, name, key)
                     break
 
 
 async def _enter(server: Address, driver: Driver, name: str, key: str) -> Channel:
     async with Client(server) as client:
         await client.lobby()  # for a visitor's pass, and to be sure that this is a race server
-        bell = await client.dial(f"/guests?{urllib.parse.urlencode({'name': name})}", key)
-    bell.send(Metadata.of(driver).pack())
-    await bell.recv()  # the welcome
-    return bell
+        control = await client.dial(f"/guests?{urllib.parse.urlencode({'name': name})}", key)
+    control.send(Metadata.of(driver).pack())
+    await control.recv()  # the welcome
+    return control
 
 
 async def _take_call(url: str, answerer: Answerer) -> None:

@@ -7,7 +7,7 @@ import orjson
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from hotlap.errors import first_problem
-from hotlap.files.action_log import TapeLabel
+from hotlap.files.action_log import LogHeader
 from hotlap.race.recorder import Span
 from hotlap.race.scoring import Status
 from hotlap.setting import Setting
@@ -80,10 +80,10 @@ class Frame(BaseModel):
 
 
 class Taped(BaseModel):
-    """More of the race's tape, so that a driver can keep a demo even if the server is lost."""
+    """More of the action log, so that a driver can keep a demo even if the server is lost."""
 
     type: Literal["tape"] = "tape"
-    label: TapeLabel | None  # when it is new or has changed
+    label: LogHeader | None  # when it is new or has changed
     actions: list[float]  # (ticks, cars, 2) flattened, following on from the last message
     spans: list[Span]  # all the ticks that are recorded so far
 

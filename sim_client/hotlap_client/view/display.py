@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from hotlap_client.wheel import Grip
+from hotlap_client.wheel import DriverInput
 
 TOAST_S = 4.0
 
@@ -15,7 +15,7 @@ class Display:
     whole_track: bool = False
     telemetry: bool = False
     lost: bool = False
-    grip: Grip = field(default_factory=Grip)
+    driver_input: DriverInput = field(default_factory=DriverInput)
     turn: float = 0.0  # added to the angle at which the person's own car is drawn
     round_trip_s: float | None = None  # of that person's inputs
     toast_text: str = ""

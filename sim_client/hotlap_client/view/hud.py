@@ -149,7 +149,9 @@ def draw_messages(canvas: Canvas, state: RaceState, display: Display, now: float
         if state.race.cars[state.seat].pupil and not state.is_over:
             mine = ("You have the wheel", YELLOW)
             lines.append(
-                mine if display.grip.hands_on else ("The model drives: steer to take over", CYAN)
+                mine
+                if display.driver_input.hands_on
+                else ("The model drives: steer to take over", CYAN)
             )
         kept = f"{own.recorded_ticks / TICK_RATE:.1f} s"
         if state.update.recording:

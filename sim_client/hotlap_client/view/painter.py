@@ -48,8 +48,8 @@ class Painter:
         served = state.playhead.poses(now, moving=moving)
         poses = self.poses = served.copy()
         if state.seat is not None:  # the front wheels follow a key at once, and the car soon after
-            own, grip = served[state.seat], display.grip
-            steering = grip.steer if grip.hands_on else own.steering
+            own, driver_input = served[state.seat], display.driver_input
+            steering = driver_input.steer if driver_input.hands_on else own.steering
             poses[state.seat] = replace(own, angle=own.angle + display.turn, steering=steering)
         # The followed car is drawn last, on top of any that share its spot.
         order = sorted(range(len(poses)), key=lambda car: car == state.followed)

@@ -4,7 +4,7 @@ const TOAST_MS = 5000;
 
 export const byId = (id) => document.getElementById(id);
 
-/** `make("td.figure", {title: "Best lap"}, "31.20")` */
+/** `make("td.number", {title: "Best lap"}, "31.20")` */
 export function make(selector, properties = {}, ...children) {
   const [tag, ...classes] = selector.split(".");
   const element = Object.assign(document.createElement(tag), properties);

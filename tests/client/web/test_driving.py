@@ -123,10 +123,10 @@ def test_a_match_leaves_a_demo_a_best_lap_a_replay_and_a_ghost(url, open_tab):
     tab.reads("#result-table", HOSTILE)
 
     demo = load_demo(download.value.path())
-    states = np.array([world.states[1].copy() for world in demo.tape.play()])
+    states = np.array([world.states[1].copy() for world in demo.log.play()])
     assert len(demo.s) > 300 and (demo.label.driver, demo.label.source) == (HOSTILE, "human")
     np.testing.assert_array_equal(demo.s, states[demo.tick])
-    np.testing.assert_array_equal(demo.a, demo.tape.actions[demo.tick, 1])
+    np.testing.assert_array_equal(demo.a, demo.log.actions[demo.tick, 1])
     assert np.median(demo.a, axis=0) == pytest.approx([-0.376, 0.218], abs=0.002)
 
     race = tab.value("feed.id")

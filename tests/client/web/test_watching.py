@@ -46,7 +46,7 @@ def test_a_replay_file_can_be_scrubbed_and_shows_what_each_car_sensed(open_tab, 
     race = run_offline(plan, [load_driver("rules")] * 2)
     replay = Replay.of(race, race.result())
     replay.save(tmp_path / "race.npz")
-    states = [world.states.copy() for world in replay.tape.play()]
+    states = [world.states.copy() for world in replay.log.play()]
 
     with running("replay", tmp_path / "race.npz", "--headless") as server:
         tab = open_tab(server.url)

@@ -21,7 +21,7 @@ from support.mangling import ODD_VALUES, mangled
 STORED = Path(__file__).parent / "stored"
 READERS = {
     STORED / "replay-1.npz": lambda path: load_replay(path).verify(),
-    STORED / "demo-1.npz": lambda path: list(load_demo(path).tape.play()),
+    STORED / "demo-1.npz": lambda path: list(load_demo(path).log.play()),
     PRETRAINED / "td3.npz": lambda path: load_model(path).act(np.zeros((1, 9), np.float32)),
 }
 each_file = pytest.mark.parametrize("file", READERS, ids=lambda file: file.stem)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from hotlap.errors import HotlapError
-from hotlap.files.action_log import Tape
+from hotlap.files.action_log import ActionLog
 from hotlap.files.demo import Demo, load_demo
 from hotlap.race.recorder import Recorder
 from hotlap.race.rules import Race
@@ -24,7 +24,7 @@ def drive(ticks, hands=lambda tick, state: cruise(state), laps=3):
 
 
 def demo_of(race, recorder):
-    return Demo.cut(Tape.of(race), 0, recorder.spans, "scripted", "test")
+    return Demo.cut(ActionLog.of(race), 0, recorder.spans, "scripted", "test")
 
 
 def test_each_state_is_the_one_before_its_action(tmp_path):
@@ -71,5 +71,5 @@ def test_saving_never_overwrites(tmp_path):
 
 def test_a_demo_of_format_1_still_opens_and_plays():
     demo = load_demo(Path(__file__).parent / "stored" / "demo-1.npz")
-    states = np.array([world.states[demo.label.car].copy() for world in demo.tape.play()])
+    states = np.array([world.states[demo.label.car].copy() for world in demo.log.play()])
     assert len(demo.s) == 120 and np.array_equal(states[demo.tick], demo.s)

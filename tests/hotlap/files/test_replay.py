@@ -27,9 +27,9 @@ def test_a_saved_replay_verifies(replay, tmp_path):
 
 
 def test_one_changed_action_is_found_at_its_tick(replay):
-    actions = replay.tape.actions.copy()
+    actions = replay.log.actions.copy()
     actions[122, 1, 0] = np.nextafter(actions[122, 1, 0], 2)
-    forged = dataclasses.replace(replay, tape=dataclasses.replace(replay.tape, actions=actions))
+    forged = dataclasses.replace(replay, log=dataclasses.replace(replay.log, actions=actions))
     with pytest.raises(HotlapError, match="tick 123 is the first that differs"):
         forged.verify()
 

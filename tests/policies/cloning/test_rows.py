@@ -39,7 +39,7 @@ def test_under_15_percent_of_hard_steering_is_thin():
 def test_whole_laps_and_a_whole_track_are_kept_back(demos):
     data = load_dataset(demo_files([demos]))
     parts = split(data, 0.2, np.random.default_rng(0))
-    chicane, meadow = data.lessons
+    chicane, meadow = data.trajectories
     assert parts.other_track.name == "meadow" and parts.other.sum() == len(meadow.states)
     kept = parts.laps[: len(chicane.states)]
     assert kept.any() and not set(chicane.laps[kept]) & set(chicane.laps[~kept])

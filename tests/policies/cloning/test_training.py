@@ -7,17 +7,17 @@ from hotlap.latency.budget import DEFAULT_BUDGET
 from hotlap.tracks.catalog import load_track
 from hotlap_policies.cloning.dataset import demo_files, load_dataset
 from hotlap_policies.cloning.diagnosis import examine
-from hotlap_policies.cloning.driving_test import Audition
+from hotlap_policies.cloning.driving_test import DrivingTest
 from hotlap_policies.cloning.recipe import Recipe
 from hotlap_policies.cloning.shadow import shadow
 from hotlap_policies.cloning.training import Trainer
 from hotlap_policies.drivers import load_driver
 
 
-def trained(files, teacher=None, tracks=(), **figures):
+def trained(files, teacher=None, tracks=(), **hyperparameters):
     data = load_dataset(demo_files(files))
-    audition = Audition.of(data, [load_track(name) for name in tracks], DEFAULT_BUDGET)
-    trainer = Trainer(data, Recipe(**figures), audition, teacher)
+    driving_test = DrivingTest.of(data, [load_track(name) for name in tracks], DEFAULT_BUDGET)
+    trainer = Trainer(data, Recipe(**hyperparameters), driving_test, teacher)
     list(trainer.run())
     return trainer
 
@@ -60,17 +60,17 @@ def test_a_teacher_mends_what_the_demos_lack(never_steers):
 
 
 def test_the_shadow_test_passes_a_clone_and_fails_a_model_that_never_steers(clone):
-    model, lesson, setting = clone.best.model, clone.data.lessons[0], clone.data.setting
-    assert shadow(model, lesson, setting)[0].passed
+    model, trajectory, setting = clone.best.model, clone.data.trajectories[0], clone.data.setting
+    assert shadow(model, trajectory, setting)[0].passed
     idle = model.network.copy()
     idle.parameters[:] = 0
-    report = shadow(replace(model, network=idle), lesson, setting)[0]
+    report = shadow(replace(model, network=idle), trajectory, setting)[0]
     assert not report.passed and "not clearly below never steering" in report.faults[-1]
 
 
 def test_the_shadow_test_flags_states_far_from_the_training_set(clone):
-    model, lesson = clone.best.model, clone.data.lessons[0]
-    states = lesson.states.copy()
+    model, trajectory = clone.best.model, clone.data.trajectories[0]
+    states = trajectory.states.copy()
     states[:100, :7] = 0.02
-    strange = shadow(model, replace(lesson, states=states), clone.data.setting)[2]
+    strange = shadow(model, replace(trajectory, states=states), clone.data.setting)[2]
     assert strange[:100].all() and strange[100:].mean() < 0.02

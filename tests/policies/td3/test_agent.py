@@ -46,12 +46,12 @@ def first_adam_step(at, gradient):
     return at - 1e-3 * gradient / (np.abs(gradient) + 1e-8)
 
 
-def make(mirrored=False, **figures):
+def make(mirrored=False, **hyperparameters):
     rng = np.random.default_rng(0)
     actor, *critics = (
         Network(sizes, output="linear", dtype=np.float64) for sizes in (ACTOR, CRITIC, CRITIC)
     )
-    agent = Agent(Actor(actor, MIRROR if mirrored else None), critics, Recipe(**figures))
+    agent = Agent(Actor(actor, MIRROR if mirrored else None), critics, Recipe(**hyperparameters))
     for network in agent.networks + agent.targets:
         network.parameters[:] = rng.normal(0, 0.7, len(network.parameters))
     agent.targets[2].parameters[:] = agent.targets[1].parameters + rng.normal(0, 0.03, 64)

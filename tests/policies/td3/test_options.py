@@ -22,16 +22,16 @@ from support.toy_envs import trained, trainer_for
 def test_rewards_are_clipped_for_learning_and_not_for_scores():
     trainer = trained("Terminated", 12, reward_clip=0.25)
     assert set(trainer.buffer.newest(12)[:, 2]) == {0.25}
-    assert trainer.tally.recent.scores == [3] * 4 and trainer.tally.best.mean == 3
+    assert trainer.stats.recent.scores == [3] * 4 and trainer.stats.best.mean == 3
 
 
 def test_the_clip_and_the_effort_penalty_grow_over_the_run():
-    figures = {"reward_clip": 0.25, "final_reward_clip": 0.75, "effort_penalty": 2}
-    trainer = trained("Terminated", 12, **figures)
+    hyperparameters = {"reward_clip": 0.25, "final_reward_clip": 0.75, "effort_penalty": 2}
+    trainer = trained("Terminated", 12, **hyperparameters)
     _, actions, rewards, *_ = trainer.buffer.newest(12).T
     progress = np.arange(12) / 12
     assert rewards == pytest.approx(0.25 + 0.5 * progress - 2 * progress * abs(actions), abs=1e-6)
-    assert trainer.tally.recent.scores == [3] * 4
+    assert trainer.stats.recent.scores == [3] * 4
 
 
 @pytest.mark.parametrize(("failure_below", "discount"), [(0.9, 0.5), (1.1, 0)])
@@ -54,19 +54,25 @@ def test_the_steps_before_each_failure_are_kept_once():
     ("env", "last_steps"), [("Terminated", 0.25 + 0.75 / 3), ("Truncated", 1 / 3)]
 )
 def test_a_share_of_each_batch_is_failures_also_after_resuming(env, last_steps, tmp_path):
-    figures = {"failure_share": 0.25, "failure_steps": 1}
-    trainer, checkpoint = trained(env, 150, **figures), Checkpoint(tmp_path / "m.npz")
+    hyperparameters = {"failure_share": 0.25, "failure_steps": 1}
+    trainer, checkpoint = trained(env, 150, **hyperparameters), Checkpoint(tmp_path / "m.npz")
     checkpoint.save(trainer)
     checkpoint.save_buffer(trainer)
-    checkpoint.restore(resumed := trainer_for(env, 150, **figures))
+    checkpoint.restore(resumed := trainer_for(env, 150, **hyperparameters))
     states = np.array([resumed.draw().states for _ in range(100)])
     assert states.shape == (100, 64, 1)
     assert np.mean(states == 2) == pytest.approx(last_steps, abs=0.02)
 
 
 def test_each_environment_has_its_own_share_of_the_noise():
-    figures = {"noise": 0.2, "quietest_share": 0.1, "envs": 3, "warm_up": 1, "learning_rate": 1e-12}
-    trainer = trained("Terminated", 1200, **figures)
+    hyperparameters = {
+        "noise": 0.2,
+        "quietest_share": 0.1,
+        "envs": 3,
+        "warm_up": 1,
+        "learning_rate": 1e-12,
+    }
+    trainer = trained("Terminated", 1200, **hyperparameters)
     rows = trainer.buffer.newest(1140)
     noise = rows[:, 1] - trainer.agent.actor.forward(rows[:, :1])[:, 0]
     assert noise.reshape(-1, 3).std(axis=0) == pytest.approx([0.2, 0.11, 0.02], rel=0.15)
@@ -110,8 +116,14 @@ def test_a_share_of_the_actions_is_wholly_random():
 
 @pytest.mark.parametrize(("calm_above", "spread"), [(2.9, 0.01), (3.1, 0.2)])
 def test_the_noise_falls_once_thirty_episodes_average_enough(calm_above, spread):
-    figures = {"noise": 0.2, "calm_noise": 0.01, "envs": 10, "warm_up": 1, "learning_rate": 1e-12}
-    trainer = trained("Terminated", 900, calm_above=calm_above, **figures)
+    hyperparameters = {
+        "noise": 0.2,
+        "calm_noise": 0.01,
+        "envs": 10,
+        "warm_up": 1,
+        "learning_rate": 1e-12,
+    }
+    trainer = trained("Terminated", 900, calm_above=calm_above, **hyperparameters)
     rows = trainer.buffer.newest(800)
     noise = rows[:, 1] - trainer.agent.actor.forward(rows[:, :1])[:, 0]
     assert noise.std() == pytest.approx(spread, rel=0.15)

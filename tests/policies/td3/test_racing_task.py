@@ -8,7 +8,7 @@ from hotlap.tracks.catalog import SHIPPED, load_track, load_tracks
 from hotlap.tracks.options import TrackOptions
 from hotlap_policies.drivers import load_driver
 from hotlap_policies.evaluation.runs import Trial, evaluate
-from hotlap_policies.td3.critic_hints import HINT_SIGNS, Atlas
+from hotlap_policies.td3.critic_hints import HINT_SIGNS, CriticHints
 from hotlap_policies.td3.job import Job
 from hotlap_policies.td3.reference import racing_line, reference_lap_s, segment_times
 from hotlap_policies.td3.traffic import PASS_M
@@ -20,9 +20,9 @@ CAR = DEFAULT_SETTING.car
 RULES = load_driver("rules").start()
 
 
-def job_for(fields=(), **figures):
-    figures = {"generated_tracks": 6, "eval_episodes": 4} | figures
-    return Job.of({"steps": 1, **dict(fields)}, figures)
+def job_for(fields=(), **hyperparameters):
+    hyperparameters = {"generated_tracks": 6, "eval_episodes": 4} | hyperparameters
+    return Job.of({"steps": 1, **dict(fields)}, hyperparameters)
 
 
 def test_the_reference_lap_of_a_circle_uses_all_the_grip_or_all_the_speed():
@@ -51,7 +51,7 @@ def test_the_racing_line_keeps_off_the_walls_and_beats_the_centre_line():
 def hints_at(track, start):
     simulator = Simulator([track], 1)
     simulator.place(0, start)
-    return Atlas([track], CAR).look(simulator.cars, np.array([0]))[0][0]
+    return CriticHints([track], CAR).look(simulator.cars, np.array([0]))[0][0]
 
 
 def test_the_hints_on_a_ring_tell_its_turn_and_the_cars_pose():
@@ -69,8 +69,11 @@ def test_the_hints_on_a_mirrored_track_are_the_mirrored_hints():
 
 
 def test_the_rewards_of_a_lap_add_up_to_the_time_lost_on_the_reference_lap():
-    figures = {"envs": 1, "episode_s": 200, "wall_penalty": 0, "steering_penalty": 0}
-    task, rng = make_task(job_for({"tracks": ("meadow",)}, **figures)), np.random.default_rng(0)
+    hyperparameters = {"envs": 1, "episode_s": 200, "wall_penalty": 0, "steering_penalty": 0}
+    task, rng = (
+        make_task(job_for({"tracks": ("meadow",)}, **hyperparameters)),
+        np.random.default_rng(0),
+    )
     task.reset(rng)
     track, rewards = load_track("meadow"), []
     while task._episodes.distances_m[0] < track.length_m:
@@ -96,7 +99,7 @@ def test_a_short_run_learns_to_lap_tracks_that_it_has_not_seen():
     job = job_for({"steps": 350_000}, evaluations=1, eval_episodes=10, generated_tracks=20)
     trainer = Trainer(job, make_task(job))
     list(trainer.run())
-    assert trainer.tally.best.finished >= 0.5
+    assert trainer.stats.best.finished >= 0.5
     states = trainer.task.states
     outputs = trainer.average.forward(trainer.task.observations)
     assert trainer.best.act(states) == pytest.approx(
@@ -115,8 +118,13 @@ def test_the_shipped_actor_beats_the_rules_on_every_shipped_track():
 @pytest.mark.parametrize("share", [0, 1])
 def test_traffic_is_seen_and_passing_it_pays_only_in_its_share_of_episodes(share):
     def run(bonus):
-        figures = {"envs": 8, "traffic_share": share, "passing_bonus": bonus, "episode_s": 60}
-        task = make_task(job_for({"traffic": 2, "tracks": ("oval",)}, **figures))
+        hyperparameters = {
+            "envs": 8,
+            "traffic_share": share,
+            "passing_bonus": bonus,
+            "episode_s": 60,
+        }
+        task = make_task(job_for({"traffic": 2, "tracks": ("oval",)}, **hyperparameters))
         task.reset(rng := np.random.default_rng(0))
         ahead = task.observations[:, -1]
         outcome = task.step(np.tile(np.float32([0, 1]), (8, 1)), rng)

@@ -17,12 +17,12 @@ def echo():
 
 def test_it_learns_a_toy_task_whose_actions_have_different_bounds(echo):
     assert trainer_for("Echo", 1).evaluate().mean < -3
-    assert echo.tally.best.mean > -0.7
+    assert echo.stats.best.mean > -0.7
     assert echo.best.act(np.float32([[0.5, -0.5]]))[0] == pytest.approx([0.075, -25], rel=0.08)
 
 
 def test_it_evaluates_at_even_steps_and_keeps_the_best(echo):
-    points = echo.tally.points
+    points = echo.stats.points
     assert [point.steps for point in points] == [625, 1250, 1875, 2500]
     assert points[-1].updates == 2500 - 200
     assert echo.task.evaluate(echo.best).mean == max(point.mean for point in points)
@@ -32,7 +32,7 @@ def test_a_worse_actor_does_not_replace_the_best():
     trainer = trained("Echo", 700)
     best = trainer.best
     trainer.average.network.biases[-1][:] = 9
-    assert trainer.evaluate().mean < trainer.tally.best.mean
+    assert trainer.evaluate().mean < trainer.stats.best.mean
     assert trainer.best is best
 
 
@@ -59,8 +59,8 @@ def test_the_critics_learn_the_values_that_the_rewards_add_up_to():
 
 def test_a_state_that_is_not_finite_ends_the_episode_and_is_left_out():
     trainer = trained("Broken", 300)
-    assert (trainer.tally.dropped, len(trainer.buffer)) == (100, 200)
-    assert trainer.tally.best.median_length == 3
+    assert (trainer.stats.dropped, len(trainer.buffer)) == (100, 200)
+    assert trainer.stats.best.median_length == 3
 
 
 def test_divergence_is_reported():
@@ -79,13 +79,13 @@ def test_a_checkpoint_holds_all_that_decides_the_rest_of_the_run(tmp_path):
     job = checkpoint.read().job
     second = Trainer(job, make_task(job))
     checkpoint.restore(second)
-    assert (second.tally, second.best.sha256) == (first.tally, first.best.sha256)
+    assert (second.stats, second.best.sha256) == (first.stats, first.best.sha256)
 
     first.restart_episodes()  # as a resumed run must
     for trainer in (first, second):
         list(trainer.run())
     assert second.model().sha256 == first.model().sha256
-    assert [point.steps for point in second.tally.points] == [150, 300, 450, 600]
+    assert [point.steps for point in second.stats.points] == [150, 300, 450, 600]
 
 
 @pytest.mark.parametrize("actor", ["32", "24,24"])
@@ -93,8 +93,8 @@ def test_it_starts_from_a_model_of_any_shape(echo, actor, tmp_path):
     echo.best.save(tmp_path / "m.npz")
     trainer = trainer_for("Echo", 1, seed=5, actor=actor, warm_up=50)
     start_from(trainer, load_model(tmp_path / "m.npz"), "m.npz")
-    assert trainer.tally.baseline.mean == echo.tally.best.mean
-    assert trainer.tally.best.mean == pytest.approx(echo.tally.best.mean, abs=0.1)
+    assert trainer.stats.baseline.mean == echo.stats.best.mean
+    assert trainer.stats.best.mean == pytest.approx(echo.stats.best.mean, abs=0.1)
     assert (trainer.best.sha256 == echo.best.sha256) == (actor == "32")
 
 
@@ -109,4 +109,4 @@ def test_resuming_with_other_episodes_judges_the_best_actor_afresh(echo, tmp_pat
     job = checkpoint.read().job.continued({}, {"eval_episodes": 3})
     checkpoint.restore(resumed := Trainer(job, make_task(job)))
     assert resumed.best.sha256 == echo.best.sha256
-    assert resumed.tally.best.mean == resumed.task.evaluate(echo.best).mean != echo.tally.best.mean
+    assert resumed.stats.best.mean == resumed.task.evaluate(echo.best).mean != echo.stats.best.mean

@@ -1,7 +1,7 @@
 import asyncio
 
 from hotlap.wire.api import MatchRequest
-from hotlap_server.admission.visitors import HOUSE
+from hotlap_server.admission.visitors import SERVER_ITSELF
 from hotlap_server.config import ServerConfig
 from hotlap_server.lobby.lobby import KEPT_ENDED, Lobby
 from support.courses import ring
@@ -20,10 +20,10 @@ async def end(*matches):
 def test_a_long_race_is_kept_after_its_end_however_many_came_and_went_meanwhile():
     async def run():
         lobby = Lobby(ServerConfig(), [ring()])
-        long, first = lobby.create(SOLO, HOUSE), lobby.create(SOLO, HOUSE)
+        long, first = lobby.create(SOLO, SERVER_ITSELF), lobby.create(SOLO, SERVER_ITSELF)
         await end(first)
         for _ in range(KEPT_ENDED):
-            await end(lobby.create(SOLO, HOUSE))
+            await end(lobby.create(SOLO, SERVER_ITSELF))
         await end(long)
         assert long.id in lobby.matches and first.id not in lobby.matches
         assert len(lobby.matches) == KEPT_ENDED

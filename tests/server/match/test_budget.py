@@ -98,7 +98,7 @@ def test_live_lockstep_offline_and_replay_end_in_one_hash(server):
     request = {"budget_ms": ROOMY_MS, "time_limit_s": 2, "seed": 3}
     live = server.race("rules", "rules", "sound", **request)
     lockstep = server.race("rules", "rules", "sound", lockstep=True, **request)
-    track = live.tape.plan.track
+    track = live.log.plan.track
     offline = race_of(
         RULES, RULES, cruise, budgets_ms=[ROOMY_MS] * 3, track=track, time_limit_s=2, seed=3
     )
@@ -110,7 +110,7 @@ def test_live_lockstep_offline_and_replay_end_in_one_hash(server):
 def test_at_10_ms_a_live_race_is_the_offline_race_with_the_same_misses(server):
     """A busy machine can make any service miss so tight a budget, so the misses are copied."""
     live = server.race("rules", "rules", budget_ms=10, time_limit_s=2, seed=3)
-    offline, policy = Race(live.tape.plan), RULES.start()
+    offline, policy = Race(live.log.plan), RULES.start()
     for tick, outcomes in enumerate(live.outcomes):
         plans = policy(offline.world.states, 1)[:, None]
         for car, outcome in enumerate(map(Outcome, outcomes)):
@@ -125,14 +125,14 @@ def test_a_service_of_25_ms_never_steers_under_10_ms(server):
     ticket = server.create("slow", budget_ms=10, time_limit_s=1)
     replay = server.replay(ticket)
     (car,) = replay.result.cars
-    assert not replay.tape.actions.any() and car.misses + car.unverified == car.requests == 60
+    assert not replay.log.actions.any() and car.misses + car.unverified == car.requests == 60
     assert np.nanmin(replay.latencies_ms[replay.outcomes == Outcome.LATE]) >= 25
     assert "ms exceeds 10 ms; try " in server.info(ticket)["notices"][0]
 
 
 def test_a_service_of_25_ms_loses_nothing_under_a_longer_budget(server):
     replay = server.race("slow", "sound", budget_ms=ROOMY_MS, time_limit_s=1)
-    assert np.array_equal(replay.tape.actions[:, 0], replay.tape.actions[:, 1])
+    assert np.array_equal(replay.log.actions[:, 0], replay.log.actions[:, 1])
     assert replay.result.cars[0].latency_ms.p50 >= 25
 
 
@@ -142,7 +142,7 @@ def faulty_race(server):
 
 
 def test_faults_leave_a_sound_car_as_it_is_alone(faulty_race):
-    track = faulty_race.tape.plan.track
+    track = faulty_race.log.plan.track
     alone = race_of(cruise, budgets_ms=[ROOMY_MS], track=track, time_limit_s=4).result().cars[0]
     sound_car = faulty_race.result.cars[0]
     assert (sound_car.misses, sound_car.distance_m) == (0, alone.distance_m)
@@ -159,14 +159,14 @@ def test_a_fault_is_a_miss_and_the_car_drives_on_afterwards(faulty_race, name):
     first_miss = np.argmax(outcomes >= Outcome.LATE)
     assert (first_miss, outcomes[first_miss]) == (3 if name == "repeats" else 2, FAULTS[name][1])
     assert faulty_race.result.cars[car].misses == (outcomes >= Outcome.LATE).sum()
-    assert faulty_race.tape.actions[:, car, 1].max() == np.float32(0.3)  # no bad answer's throttle
-    assert not Outcome(outcomes[-1]).is_miss and faulty_race.tape.actions[-1, car, 1] > 0
+    assert faulty_race.log.actions[:, car, 1].max() == np.float32(0.3)  # no bad answer's throttle
+    assert not Outcome(outcomes[-1]).is_miss and faulty_race.log.actions[-1, car, 1] > 0
 
 
 def test_a_bad_row_of_a_batch_misses_only_its_car(server):
     replay = server.race("batch", "batch", "batch", budget_ms=ROOMY_MS, time_limit_s=1)
     assert [car.misses for car in replay.result.cars] == [0, 1, 0]
-    assert replay.tape.actions[FAULT_TURN + TURN, :, 1] == pytest.approx([0.5, 0.3, 0.75])
+    assert replay.log.actions[FAULT_TURN + TURN, :, 1] == pytest.approx([0.5, 0.3, 0.75])
 
 
 @pytest.mark.parametrize("name", ["freezer", "slow-freezer"])
@@ -182,9 +182,7 @@ def test_a_reply_left_over_from_an_earlier_race_moves_nothing(server):
     server.race("stale", budget_ms=ROOMY_MS, time_limit_s=0.6)
     assert "left over" in SERVER
     replay = server.race("stale", budget_ms=ROOMY_MS, time_limit_s=0.5)
-    assert (
-        replay.outcomes[0, 0] == Outcome.UNASKED and not replay.tape.actions[: 2 * TURN - 1].any()
-    )
+    assert replay.outcomes[0, 0] == Outcome.UNASKED and not replay.log.actions[: 2 * TURN - 1].any()
 
 
 def test_in_lockstep_a_car_whose_answer_takes_10_s_retires_at_that_turn(tmp_path):
@@ -198,7 +196,7 @@ def test_in_lockstep_a_car_whose_answer_takes_10_s_retires_at_that_turn(tmp_path
     ):
         replay = server.race("sound", "hangs", lockstep=True, laps=1)
     cars = [(car.status, car.misses) for car in replay.result.cars]
-    assert cars == [("finished", 0), ("retired", 1)] and replay.tape.label.retired_at == {1: 30}
+    assert cars == [("finished", 0), ("retired", 1)] and replay.log.label.retired_at == {1: 30}
 
 
 def test_a_service_that_dies_and_comes_back_drives_on(tmp_path):

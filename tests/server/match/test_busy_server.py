@@ -77,7 +77,7 @@ def cars_of(replay, prompt):
 def test_an_always_late_service_never_moves_its_car(race):
     troubles, replay, _ = race
     late = cars_of(replay, prompt=False)
-    assert len(late) == 5 and not replay.tape.actions[:, late].any()
+    assert len(late) == 5 and not replay.log.actions[:, late].any()
     assert Outcome.GOOD not in replay.outcomes[:, late] and replay.verify()
     if STAMPED and "unstamped" not in troubles:
         assert (

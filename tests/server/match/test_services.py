@@ -125,7 +125,7 @@ def test_a_service_that_holds_its_race_up_holds_up_no_other(tmp_path):
             "exceeds 250 ms; try another opponent, or ask the operator for a budget of 500"
             in (server.info(held)["notices"][0])
         )
-    alone = race_of(RULES, budgets_ms=[ROOMY_MS], track=other.tape.plan.track, time_limit_s=2)
+    alone = race_of(RULES, budgets_ms=[ROOMY_MS], track=other.log.plan.track, time_limit_s=2)
     assert other.result.state_hash == alone.world.state_hash and other.result.waited_ms == 0
     assert (rules.misses, dawdler.distance_m) == (0, 0)
 

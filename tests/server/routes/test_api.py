@@ -222,7 +222,7 @@ def test_a_guest_dials_in_and_races_under_the_same_referee(server):
 def test_a_replay_can_be_scrubbed(server):
     ticket = server.create("bot", lockstep=True, laps=1)
     replay = server.replay(ticket)
-    states = [world.states[0].tolist() for world in replay.tape.play()]
+    states = [world.states[0].tolist() for world in replay.log.play()]
     with server.watch(ticket, kind="replays") as viewer:
         assert viewer.until("timeline")["ticks"] == replay.result.ticks
         for tick in (700, 299, 301, 0):

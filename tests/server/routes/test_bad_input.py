@@ -63,7 +63,7 @@ def server(tmp_path_factory):
         assert server.info(server.bystander)["phase"] == "running"
         server.http.delete(f"/api/races/{server.bystander['race']}", headers=bearer(OPERATOR))
         replay = server.replay(server.bystander)
-        plan = replay.tape.plan
+        plan = replay.log.plan
         conditions = {"track": plan.track, "laps": 200, "time_limit_s": replay.result.ticks / 60}
         alone = race_of(cruise, budgets_ms=[1000], **conditions)
         assert replay.verify() == alone.world.state_hash

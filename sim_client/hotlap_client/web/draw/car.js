@@ -67,7 +67,7 @@ const model = (parts, sides) => ({
 const DETAILED = model([NOSE, BODY, COCKPIT, HELMET, ENGINE, TAIL, REAR_WING], 8);
 const PLAIN = model([NOSE, BODY, COCKPIT, REAR_WING], 4);
 
-/** `size` is the metres to a radius: the true figure, or more where the car would be a speck. */
+/** `size` is the metres to a radius: the true one, or more where the car would be a speck. */
 export function drawCar(context, camera, car, size) {
   const seen = camera.project(car.x, car.y, car.z);
   if (!seen) return;

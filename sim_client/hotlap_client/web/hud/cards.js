@@ -86,7 +86,7 @@ function fillResult({ feed, seat }, lobby) {
         {},
         make("td.position", {}, frame.cars[index].position),
         make("th", { scope: "row" }, driver(feed, index)),
-        ...cells.map((text) => make("td.figure", {}, text)),
+        ...cells.map((text) => make("td.number", {}, text)),
       ),
     ),
   );

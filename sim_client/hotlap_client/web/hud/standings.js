@@ -28,11 +28,11 @@ export function showStandings(visit) {
 function buildRow(car, index, seat) {
   const cells = {
     position: make("td.position"),
-    gap: make("td.figure"),
-    lap: make("td.figure.lap"),
+    gap: make("td.number"),
+    lap: make("td.number.lap"),
     level: make("i"),
     latency: make("span"),
-    misses: make("td.figure.misses"),
+    misses: make("td.number.misses"),
   };
   const name = button(".name", car.name, null, { title: `Follow ${car.name}` });
   const bar = car.budget_ms !== null && make("span.bar", {}, cells.level);

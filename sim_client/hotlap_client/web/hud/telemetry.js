@@ -65,10 +65,10 @@ export class Telemetry {
 
 /** A labelled bar for a number from 0 to 1, or from -1 to 1 if it is `signed`. */
 function gauge(label, signed = false) {
-  const [level, figure] = [make("i"), make("output")];
-  const row = make("div.gauge", {}, make("span", {}, label), make("span.bar", {}, level), figure);
+  const [level, output] = [make("i"), make("output")];
+  const row = make("div.gauge", {}, make("span", {}, label), make("span.bar", {}, level), output);
   const set = (value) => {
-    write(figure, value.toFixed(2).replace("-0.00", "0.00"));
+    write(output, value.toFixed(2).replace("-0.00", "0.00"));
     level.style.left = `${signed ? 50 + Math.min(value, 0) * 50 : 0}%`;
     level.style.width = `${Math.abs(value) * (signed ? 50 : 100)}%`;
   };

@@ -42,8 +42,8 @@ function boardTable({ track, budget_ms, contact, lockstep, laps }, raceGhost) {
       {},
       make("td.position", {}, place + 1),
       make("th", { scope: "row" }, make("span.name", {}, lap.name), make("small", {}, lap.human ? "human" : "model")),
-      make("td.figure", {}, lapTime(lap.lap_s, 3)),
-      make("td.figure", {}, ghost, " ", replayLink(lap.race, lap.name)),
+      make("td.number", {}, lapTime(lap.lap_s, 3)),
+      make("td.number", {}, ghost, " ", replayLink(lap.race, lap.name)),
     );
   });
   const caption = make("caption", {}, conditions.filter(Boolean).join(" · "));

@@ -7,11 +7,11 @@ const REACTION_S = 0.45;
 const BRAKING_SHARE = 0.8; // of what the car can do; turning in takes the rest
 
 /** `car` is as it is drawn, and `throttle` is the one that was last applied. */
-export function advice(course, car, throttle, figures) {
+export function advice(course, car, throttle, parameters) {
   const here = course.indexAt(car.station);
   if (Math.abs(shortest(course.section(here).angle, car.angle)) > 0.6 * Math.PI) return "Wrong way";
 
-  const braking = figures.max_brake_mps2 * BRAKING_SHARE;
+  const braking = parameters.max_brake_mps2 * BRAKING_SHARE;
   const lookAhead = car.speed * REACTION_S + car.speed ** 2 / (2 * braking);
   let needed = Infinity;
   for (let step = 0; step < course.sections.length; step++) {
@@ -19,10 +19,10 @@ export function advice(course, car, throttle, figures) {
     const away = course.apart(station, car.station);
     if (away > lookAhead) break;
     // The width of the road lets a car take a wider arc than the centre line's.
-    const limit = Math.sqrt(figures.grip_mps2 * (1 / Math.abs(bend) + width / 2));
+    const limit = Math.sqrt(parameters.grip_mps2 * (1 / Math.abs(bend) + width / 2));
     const room = Math.max(away - car.speed * REACTION_S, 0);
     if (car.speed ** 2 > limit ** 2 + 2 * braking * room) needed = Math.min(needed, limit);
   }
-  if (throttle * figures.top_speed_mps <= needed) return "";
-  return needed < RELEASED_THROTTLE * figures.top_speed_mps ? "Brake" : "Ease off";
+  if (throttle * parameters.top_speed_mps <= needed) return "";
+  return needed < RELEASED_THROTTLE * parameters.top_speed_mps ? "Brake" : "Ease off";
 }

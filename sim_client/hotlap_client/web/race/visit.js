@@ -55,12 +55,12 @@ export class Visit {
   /** The race's cars in their order, and then the ghost, if it is out. */
   cars(nowMs, seconds) {
     const { feed, course } = this;
-    const { car: figures } = feed.hello.setting;
-    const poses = feed.playout.advance(nowMs, seconds, this.#speed(), figures.top_speed_mps);
+    const { car: parameters } = feed.hello.setting;
+    const poses = feed.playout.advance(nowMs, seconds, this.#speed(), parameters.top_speed_mps);
     const lead = poses[this.followed];
     const cars = poses.map((pose, index) => {
       const [now, station] = [feed.frame.cars[index], course.startStation + pose.distance];
-      const apart = Math.hypot(pose.x - lead.x, pose.y - lead.y) / figures.radius_m;
+      const apart = Math.hypot(pose.x - lead.x, pose.y - lead.y) / parameters.radius_m;
       const solid = pose === lead || (feed.race.contact && now.status === "running");
       return {
         ...{ x: pose.x, y: pose.y, z: course.heightAt(station), station },
@@ -71,7 +71,7 @@ export class Visit {
         opacity: solid ? 1 : clamp(apart / CLEAR_RADII, 0.45, now.status === "running" ? 1 : 0.45),
         rays: pose.state.slice(0, -2),
         speedShare: pose.state.at(-2),
-        speed: pose.state.at(-2) * figures.top_speed_mps,
+        speed: pose.state.at(-2) * parameters.top_speed_mps,
         steering: pose.state.at(-1),
         braking: now.action[1] < pose.state.at(-2) - 0.03,
         touching: now.touching && this.#speed() > 0,
@@ -80,7 +80,7 @@ export class Visit {
     const mine = this.seat && cars[feed.seat];
     if (!mine || this.seat.done) return cars;
     if (this.#speed()) {
-      const { steering, turn } = this.seat.wheel.anticipate(mine, figures);
+      const { steering, turn } = this.seat.wheel.anticipate(mine, parameters);
       Object.assign(mine, { steering, angle: mine.angle + turn });
     }
     if (this.seat.ghost) this.ghost ??= new Ghost(this.seat.ghost, course);

@@ -40,13 +40,13 @@ export class Wheel {
    * The picture is a round trip old. Turning the drawn car by the steering that has been sent
    * since makes it answer at once. Its place is always the server's, so it never has to jump back.
    */
-  anticipate({ steering, speed }, figures) {
+  anticipate({ steering, speed }, parameters) {
     const { playout, frame, race, seat } = this.#feed;
     const now = performance.now();
     const lead = Math.min((this.#roundTripMs ?? 0) / 1000 + playout.lagSeconds, LONGEST_LEAD_S);
     const steps = Math.ceil(lead * TICK_RATE * 2);
-    const reach = (figures.steer_rate_per_s * lead) / steps;
-    const curvature = Math.min(figures.grip_mps2 / speed ** 2, figures.max_curvature_per_m);
+    const reach = (parameters.steer_rate_per_s * lead) / steps;
+    const curvature = Math.min(parameters.grip_mps2 / speed ** 2, parameters.max_curvature_per_m);
     let turn = 0;
     for (let step = steps - 1; step >= 0; step--) {
       const input = this.#sent.findLast(({ at }) => at <= now - (1000 * lead * step) / steps);
