@@ -3,9 +3,9 @@
 import multiprocessing
 
 from benchmarks.inputs import Inputs
-from hotlap.race.offline import run_offline
 from hotlap.race.plan import Entry, RacePlan
 from hotlap.race.result import CarResult
+from hotlap.race.rollout import run_offline
 from hotlap.tracks.catalog import SHIPPED, load_track
 from hotlap_cli.terminal.output import print_table
 from hotlap_policies.drivers import load_driver

@@ -16,8 +16,8 @@ from hotlap.errors import HotlapError, first_problem
 from hotlap.files.replay import Replay
 from hotlap.wire.guard import Guard
 from hotlap.wire.hosting import health_routes
+from hotlap.wire.refusal import Refusal
 from hotlap_server.admission.access import Access
-from hotlap_server.admission.refusal import Refusal
 from hotlap_server.admission.turnstile import OneAtATime, Turnstile
 from hotlap_server.admission.visitors import Visitors
 from hotlap_server.lobby.lobby import Lobby

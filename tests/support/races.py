@@ -1,8 +1,8 @@
 """Short offline races."""
 
 from hotlap.callables import callable_driver
-from hotlap.race.offline import run_offline
 from hotlap.race.plan import Entry, RacePlan
+from hotlap.race.rollout import run_offline
 from hotlap.setting import DEFAULT_SETTING
 from hotlap.wire.stream import decode_server
 from hotlap_policies.drivers.rules import rules_driver

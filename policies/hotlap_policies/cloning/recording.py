@@ -5,9 +5,9 @@ from hotlap.files.action_log import ActionLog
 from hotlap.files.demo import Demo, Source
 from hotlap.latency.budget import DEFAULT_BUDGET, Budget
 from hotlap.policy import Driver
-from hotlap.race.offline import turns
 from hotlap.race.plan import MAX_LAPS, Entry, RacePlan
 from hotlap.race.recorder import Recorder
+from hotlap.race.rollout import turns
 from hotlap.race.rules import Race
 from hotlap.setting import DEFAULT_SETTING, Setting
 from hotlap.tracks.track import Track

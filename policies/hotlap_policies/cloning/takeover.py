@@ -4,9 +4,9 @@ from pydantic import BaseModel
 
 from hotlap.latency.budget import Budget
 from hotlap.policy import Driver
-from hotlap.race.offline import run_offline
 from hotlap.race.plan import Entry, RacePlan
 from hotlap.race.result import CarResult
+from hotlap.race.rollout import run_offline
 from hotlap.setting import Setting
 from hotlap.tracks.track import Track
 

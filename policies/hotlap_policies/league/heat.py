@@ -15,7 +15,7 @@ from hotlap.errors import HotlapError
 from hotlap.files.replay import Replay
 from hotlap.latency.referee import LOCKSTEP_LIMIT_S
 from hotlap.policy import Crew, Driver, Policy, PolicyGone, usable
-from hotlap.race.offline import run_offline
+from hotlap.race.rollout import run_offline
 from hotlap.setting import Setting
 from hotlap_policies.drivers import load_driver
 from hotlap_policies.league.draw import Heat

@@ -9,8 +9,8 @@ import numpy as np
 from hotlap.arrays import Doubles, Floats
 from hotlap.errors import HotlapError
 from hotlap.latency.budget import DEFAULT_BUDGET, Budget
-from hotlap.race.offline import turns
 from hotlap.race.plan import Entry, RacePlan
+from hotlap.race.rollout import turns
 from hotlap.race.rules import Race
 from hotlap.setting import DEFAULT_SETTING, TICK_RATE, Setting
 from hotlap.tracks.catalog import load_track

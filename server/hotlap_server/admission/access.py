@@ -9,7 +9,7 @@ import psutil
 from fastapi import Depends
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
-from hotlap_server.admission.refusal import Refusal
+from hotlap.wire.refusal import Refusal
 from hotlap_server.match.seats import new_token, same_token
 
 LOOPBACK = ("localhost", "127.0.0.1", "::1")

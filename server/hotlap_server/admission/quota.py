@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import Iterator
 
-from hotlap_server.admission.refusal import Refusal
+from hotlap.wire.refusal import Refusal
 from hotlap_server.admission.visitors import Visitor
 
 # One machine can collect many passes, so it never gets the last of anything.

@@ -14,8 +14,8 @@ from fastapi import Response
 from starlette.requests import HTTPConnection
 
 from hotlap.wire.rate_limit import RateLimit
+from hotlap.wire.refusal import Refusal
 from hotlap_server.admission.access import Access
-from hotlap_server.admission.refusal import Refusal
 from hotlap_server.match.seats import same_token
 
 COOKIE = "hotlap_visitor"

@@ -13,8 +13,8 @@ from hotlap.race.plan import MAX_CARS, patience_s
 from hotlap.tracks.track import Track
 from hotlap.wire.api import MAX_LOBBY_CARS, THROTTLE_CAPS, MatchRequest, OpponentChoice
 from hotlap.wire.policy.link import Service
+from hotlap.wire.refusal import Refusal
 from hotlap_server.admission.quota import Quota
-from hotlap_server.admission.refusal import Refusal
 from hotlap_server.admission.visitors import SERVER_ITSELF, Visitor
 from hotlap_server.config import ServerConfig
 from hotlap_server.lobby import availability

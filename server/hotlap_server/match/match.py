@@ -17,8 +17,8 @@ from hotlap.tracks.track import Track
 from hotlap.wire.api import MAX_LOBBY_CARS, CarInfo, Phase, RaceInfo
 from hotlap.wire.channel import Message
 from hotlap.wire.policy.link import QUIET_WAIT_S, first_answer_notice
+from hotlap.wire.refusal import Refusal
 from hotlap.wire.stream import Format, encode_frame
-from hotlap_server.admission.refusal import Refusal
 from hotlap_server.match.beat import Beat
 from hotlap_server.match.live_race import LiveRace
 from hotlap_server.match.policy_connections import PolicyConnections

@@ -15,8 +15,8 @@ import numpy as np
 
 from hotlap.errors import HotlapError
 from hotlap.system.processes import SPAWN, follow_parent
+from hotlap.wire.refusal import Refusal
 from hotlap_server.admission.quota import Quota
-from hotlap_server.admission.refusal import Refusal
 from hotlap_server.admission.visitors import Visitor
 
 MAX_JOBS, VISITORS_JOBS = 200, 3

@@ -16,7 +16,7 @@ from hotlap.race.result import RaceResult
 from hotlap.setting import Setting
 from hotlap.tracks.track import Track
 from hotlap.wire.api import THROTTLE_CAPS, BestLap, Board, Pace, StoredCar, StoredRace, Tally
-from hotlap_server.admission.refusal import Refusal
+from hotlap.wire.refusal import Refusal
 
 SCHEMA_VERSION = 1
 BOARD_PLACES = 10

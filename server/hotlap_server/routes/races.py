@@ -24,9 +24,9 @@ from hotlap.wire.api import (
     TrackInfo,
 )
 from hotlap.wire.channel import PIECE_BYTES
+from hotlap.wire.refusal import Refusal
 from hotlap.wire.stream import VERSION
 from hotlap_server.admission.access import Access, Token
-from hotlap_server.admission.refusal import Refusal
 from hotlap_server.admission.visitors import Visitor, Visitors
 from hotlap_server.lobby.lobby import Lobby
 from hotlap_server.match.match import Match

@@ -8,8 +8,8 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Path, Query, Response
 
 from hotlap.wire.api import Board, Ghost, StoredRace, Tally
+from hotlap.wire.refusal import Refusal
 from hotlap_server.admission.access import Access, Token
-from hotlap_server.admission.refusal import Refusal
 from hotlap_server.admission.turnstile import Turnstile
 from hotlap_server.admission.visitors import Visitor, Visitors
 from hotlap_server.lobby.lobby import Lobby

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from hotlap.files.replay import Replay
-from hotlap.race.offline import run_offline
 from hotlap.race.plan import Entry, RacePlan
+from hotlap.race.rollout import run_offline
 from hotlap.tracks.catalog import load_track
 from hotlap_policies.drivers import load_driver
 from support.courses import write_ring

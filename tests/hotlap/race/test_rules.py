@@ -4,8 +4,8 @@ import pytest
 from hotlap.callables import callable_driver
 from hotlap.errors import HotlapError
 from hotlap.physics.starts import Start
-from hotlap.race.offline import run_offline
 from hotlap.race.plan import Entry, RacePlan
+from hotlap.race.rollout import run_offline
 from hotlap.race.scoring import Score, positions
 from hotlap.race.world import World
 from hotlap.tracks.catalog import SHIPPED, load_track

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from hotlap.errors import HotlapError
-from hotlap.race.offline import run_offline
 from hotlap.race.plan import Entry, RacePlan
+from hotlap.race.rollout import run_offline
 from hotlap.tracks.catalog import SHIPPED, load_track, load_tracks
 from hotlap.tracks.options import TrackOptions
 from hotlap.tracks.validation import validate_track

@@ -6,8 +6,8 @@ import httpx
 import pytest
 from websockets.exceptions import ConnectionClosed
 
+from hotlap.wire.refusal import Refusal
 from hotlap_server.admission.quota import Quota
-from hotlap_server.admission.refusal import Refusal
 from hotlap_server.admission.visitors import Visitor
 from support.processes import wait_for
 from support.server import OPERATOR, Client, Server, bearer, served

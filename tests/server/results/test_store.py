@@ -5,8 +5,8 @@ import pytest
 from hotlap.callables import callable_driver
 from hotlap.errors import HotlapError
 from hotlap.files.replay import Replay
-from hotlap.race.offline import run_offline
 from hotlap.race.plan import Entry, RacePlan
+from hotlap.race.rollout import run_offline
 from hotlap.setting import DEFAULT_SETTING, Car, Setting
 from hotlap_server.results.store import Results
 from support.courses import ring
