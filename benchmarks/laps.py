@@ -7,7 +7,8 @@ import numpy as np
 from benchmarks.inputs import Inputs
 from hotlap.latency.budget import Budget
 from hotlap.policy import Driver
-from hotlap_policies.evaluation.runs import Trial, evaluate
+from hotlap_policies.evaluation.laps import evaluate
+from hotlap_policies.evaluation.runs import Trial
 
 STARTS = 20
 

@@ -1,52 +1,109 @@
 """The `hotlap` command."""
 
+import importlib.metadata
 import io
 import logging
 import os
+import pkgutil
 import sys
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
-from hotlap_cli.commands import (
-    demo,
-    drive,
-    evaluate,
-    join,
-    league,
-    loadtest,
-    policy,
-    race,
-    replay,
-    serve,
-    takeover,
-    track,
-    train_mlp,
-    train_td3,
-)
+from hotlap.errors import HotlapError
 
-app = typer.Typer(
-    help="Race learned policies against people, under a latency budget that is really enforced.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-)
-train = typer.Typer(help="Train a driver.", no_args_is_help=True)
+# For each command: its function within `hotlap_cli.commands`, and what `--help` says of it.
+COMMANDS = {
+    "race": ("race:race", "Race drivers, and print the result."),
+    "drive": ("drive:drive", "Drive in a window, alone or against models, and record demos."),
+    "serve": ("serve:serve", "Run the server, with a lobby and a race that is always on."),
+    "policy": ("policy:policy", "Serve one driver under the policy protocol."),
+    "join": ("join:join", "Dial in to a running server, and wait in its lobby as an opponent."),
+    "eval": (
+        "evaluate:evaluate",
+        "Drive one lap from each of several random starts, in this process, and mark the result.",
+    ),
+    "takeover": (
+        "takeover:takeover",
+        "Hand a model the wheel in three stages: shadow, capped throttle, full speed.",
+    ),
+    "loadtest": (
+        "loadtest:loadtest",
+        "Put a policy service under the load of many cars, and see whether it holds its budget.",
+    ),
+    "league": ("league:league", "Race many drivers over many tracks, and write the standings."),
+    "replay": (
+        "replay:replay",
+        "Watch a replay, or check that its result follows from its actions.",
+    ),
+    "demo record": (
+        "demo:record",
+        "Record a scripted demo of a program's driving. For your own, see `hotlap drive --record`.",
+    ),
+    "demo show": ("demo:show", "Report each demo's laps, crashes and steering, and draw its line."),
+    "train mlp": (
+        "train_mlp:train_mlp",
+        "Clone the driving in some demos, and say whether the clone can drive.",
+    ),
+    "train td3": (
+        "train_td3:train_td3",
+        "Learn to race by trial and error, or to solve any Gymnasium environment with box spaces.",
+    ),
+    "track check": ("track:check", "Measure each track, or say why it cannot be driven."),
+    "track show": ("track:show", "Draw a track as the cars will meet it, and save the picture."),
+}
+GROUPS = {
+    "demo": "Record and inspect demos.",
+    "train": "Train a driver.",
+    "track": "Check and draw tracks.",
+}
 
-app.command("race")(race.race)
-app.command("drive", cls=drive.DriveCommand)(drive.drive)
-app.command("serve")(serve.serve)
-app.command("policy")(policy.policy)
-app.command("join")(join.join)
-app.add_typer(demo.app, name="demo")
-app.add_typer(train, name="train")
-train.command("mlp")(train_mlp.train_mlp)
-train.command("td3")(train_td3.train_td3)
-app.add_typer(track.app, name="track")
-app.command("eval")(evaluate.evaluate)
-app.command("takeover")(takeover.takeover)
-app.command("loadtest")(loadtest.loadtest)
-app.command("league")(league.league)
-app.command("replay")(replay.replay)
+
+def load_command(path: str) -> Any:
+    """Imports it now. A module's `Command`, if it has one, parses its arguments."""
+    (target, summary), lone = COMMANDS[path], typer.Typer(add_completion=False)
+    function = pkgutil.resolve_name(f"hotlap_cli.commands.{target}")
+    parser = getattr(sys.modules[function.__module__], "Command", None)
+    lone.command(path.split()[-1], cls=parser, help=summary)(function)
+    return typer.main.get_command(lone)
+
+
+class _Lazy(TyperGroup):
+    """Lists stand-ins, so that only the command that is run is imported."""
+
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        name, command, rest = super().resolve_command(ctx, args)
+        path = f"{ctx.info_name} {name}" if ctx.parent else name
+        return name, load_command(path) if path in COMMANDS else command, rest
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"hotlap {importlib.metadata.version('hotlap')}")
+        raise typer.Exit
+
+
+def _hotlap(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Race learned policies against people, under a latency budget that is really enforced."""
+
+
+def _app() -> typer.Typer:
+    common: dict[str, Any] = {"cls": _Lazy, "no_args_is_help": True}
+    app = typer.Typer(
+        callback=_hotlap, add_completion=False, pretty_exceptions_enable=False, **common
+    )
+    groups = {name: typer.Typer(help=summary, **common) for name, summary in GROUPS.items()}
+    for name, group in groups.items():
+        app.add_typer(group, name=name)
+    for path, (_, summary) in COMMANDS.items():
+        within, _, name = path.rpartition(" ")
+        groups.get(within, app).command(name, help=summary)(lambda: None)
+    return app
 
 
 def main() -> None:
@@ -59,12 +116,10 @@ def main() -> None:
     for package in ("hotlap", "hotlap_policies"):
         logging.getLogger(package).setLevel(logging.INFO)
     try:
-        sys.exit(app(prog_name="hotlap", standalone_mode=False))
+        sys.exit(_app()(prog_name="hotlap", standalone_mode=False))
     except (KeyboardInterrupt, typer.Abort):
         sys.exit(130)
     except Exception as error:
-        from hotlap.errors import HotlapError
-
         if isinstance(error, HotlapError):
             message, code = str(error), 1
         elif hasattr(error, "format_message"):  # a usage error, whose class typer keeps private

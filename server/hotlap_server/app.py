@@ -10,13 +10,14 @@ from fastapi import FastAPI, Request, Response, WebSocket
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
+from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Scope
 
 from hotlap.errors import HotlapError, first_problem
 from hotlap.files.replay import Replay
 from hotlap.wire.guard import Guard
 from hotlap.wire.hosting import health_routes
-from hotlap.wire.refusal import Refusal
+from hotlap.wire.refusal import Refused
 from hotlap_server.admission.access import Access
 from hotlap_server.admission.turnstile import OneAtATime, Turnstile
 from hotlap_server.admission.visitors import Visitors
@@ -55,20 +56,23 @@ def create_app(
 
     @app.exception_handler(HotlapError)
     async def refused(request: Request, error: HotlapError) -> Response:
-        return JSONResponse(
-            {"detail": str(error)}, error.status if isinstance(error, Refusal) else 422
-        )
+        refusal = Refused.of(error)
+        return JSONResponse(refusal.body, refusal.status)
 
     @app.exception_handler(RequestValidationError)
     async def malformed(request: Request, error: RequestValidationError) -> Response:
-        reason = first_problem(error).encode(errors="replace").decode()
-        return JSONResponse({"detail": reason.removeprefix("body.")}, 422)
+        return await refused(request, HotlapError(first_problem(error).removeprefix("body.")))
+
+    @app.exception_handler(HTTPException)
+    async def unrouted(request: Request, error: HTTPException) -> Response:
+        refusal = Refused("not_found" if error.status_code == 404 else "invalid", error.detail)
+        return JSONResponse(refusal.body, error.status_code, error.headers)
 
     def replay_source(race: str) -> ReplaySource:
         if race in replays:
             return functools.partial(copy.copy, replays[race])
         if results is None:
-            raise HotlapError("no such stored race")
+            raise Refused("not_found", "no such stored race")
         return functools.partial(results.replay, race)
 
     visitors, turnstile = Visitors(access), Turnstile()

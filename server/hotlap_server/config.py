@@ -1,5 +1,6 @@
 """What an operator sets in `hotlap.toml`."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -11,7 +12,8 @@ from hotlap.setting import DEFAULT_SETTING, Setting
 from hotlap.toml_file import Strict
 from hotlap.tracks.catalog import SHIPPED
 from hotlap.wire.api import Name
-from hotlap.wire.dialling import check_address
+from hotlap.wire.dialling import api_key_in, check_address, dial
+from hotlap.wire.policy.link import Service
 
 
 class ServiceConfig(Strict):
@@ -34,6 +36,12 @@ class ServerConfig(Strict):
     contact: bool = False  # likewise
     keep_results_mb: float = Field(default=500, ge=1)
     setting: Setting = DEFAULT_SETTING
+
+    def dialled_services(self) -> list[Service]:
+        return [
+            Service(name, partial(dial, one.url, api_key_in(one.api_key_env)), one.budget_ms)
+            for name, one in self.services.items()
+        ]
 
     def track_specs(self, file: Path | None) -> list[str]:
         """The tracks, with paths taken from the folder of the file that named them."""

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from hotlap.arrays import Floats
 from hotlap.errors import HotlapError
+from hotlap.latency.budget import Budget
 from hotlap.policy import Driver, Policy, PolicyError, as_plan
 
 
@@ -29,7 +30,7 @@ def callable_driver(target: Callable[..., Any], name: str, sha256: str | None = 
     def start() -> Policy:
         act = guarded(target) if inspect.isclass(target) else target
 
-        def policy(states: Floats, turn_ticks: int) -> ArrayLike:
+        def policy(states: Floats, budget: Budget) -> ArrayLike:
             return as_plan(guarded(act, states[0].copy()))[None]
 
         return policy

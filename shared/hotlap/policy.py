@@ -9,11 +9,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from hotlap.arrays import Bools, Floats
 from hotlap.errors import HotlapError
+from hotlap.latency.budget import Budget
 from hotlap.setting import Setting
 
-# Takes states (cars, state size) and the ticks that a turn lasts. Returns one action per car
+# Takes states (cars, state size) and their budget. Returns one action per car
 # (cars, 2), or a plan for successive ticks (cars, rows, 2).
-Policy: TypeAlias = Callable[[Floats, int], ArrayLike]
+Policy: TypeAlias = Callable[[Floats, Budget], ArrayLike]
 
 _LOWEST = np.array([-1, 0], np.float32)
 _HIGHEST = np.float32(1)
@@ -76,31 +77,10 @@ def usable(plans: NDArray[Any]) -> tuple[Floats, Bools | None]:
     return clipped, np.asarray(~finite.all(axis=(1, 2)))
 
 
-class Crew:
-    """One driver at the wheel of several cars, in this process."""
-
-    def __init__(self, driver: Driver, cars: int) -> None:
-        self._batch = driver.batch
-        self._policies = [driver.start() for _ in range(1 if driver.batch else cars)]
-
-    def plans(self, cars: NDArray[np.int64], states: Floats, turn_ticks: int) -> NDArray[Any]:
-        """Asks for the cars with these numbers, whose states are given. Returns (cars, rows, 2)."""
-        if self._batch:
-            return as_plans(self._policies[0](states, turn_ticks), len(cars))
-        return stack_plans(
-            [
-                as_plans(self._policies[car](states[row : row + 1], turn_ticks), 1)[0]
-                for row, car in enumerate(cars)
-            ]
-        )
-
-
-def stack_plans(plans: list[NDArray[Any]]) -> NDArray[Any]:
-    """Plans of any lengths as one array; a short plan holds its last row."""
-    lengths = set(map(len, plans))
-    if len(lengths) == 1:
-        return np.array(plans)
-    stacked = np.empty((len(plans), max(lengths), 2))
-    for rows, plan in zip(stacked, plans, strict=True):
-        rows[: len(plan)], rows[len(plan) :] = plan, plan[-1]
-    return stacked
+def join_plans(batches: list[NDArray[Any]]) -> NDArray[Any]:
+    """Batches (cars, rows, 2) of any lengths as one. A short plan holds its last row."""
+    lengths = {batch.shape[1] for batch in batches}
+    if len(lengths) > 1:
+        rows = np.arange(max(lengths))
+        batches = [batch.take(rows, axis=1, mode="clip") for batch in batches]
+    return np.concatenate(batches)

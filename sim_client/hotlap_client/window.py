@@ -1,11 +1,9 @@
 """The game's window: one loop that reads the controls, takes in the news, and draws."""
 
 import contextlib
-import gc
 import os
-import signal
 import sys
-from collections.abc import Iterator
+import threading
 from dataclasses import dataclass
 from pathlib import Path
 from time import perf_counter, sleep
@@ -15,6 +13,8 @@ import pygame
 
 from hotlap.errors import HotlapError
 from hotlap.race.result import RaceResult
+from hotlap.system.pauses import shorten_pauses
+from hotlap.system.signals import stop_requests
 from hotlap.wire.address import Address
 from hotlap.wire.stream import Command, Frame, Hello, RaceUpdate
 from hotlap_client import DEMO_FOLDER
@@ -28,7 +28,6 @@ from hotlap_client.wheel import Button, Wheel
 
 SIZE = (1280, 720)
 FRAME_RATES = (60, 144)  # the display's own rate is used, within these
-SWITCH_S = 0.0005
 RESULT_S = 4.0  # how long a window that offers no rematch shows the result
 
 
@@ -68,9 +67,7 @@ class Window:
         pygame.display.set_caption(f"Hotlap: {options.caption}" if options.caption else "Hotlap")
         pygame.display.set_mode(_fitting_size(), pygame.RESIZABLE)
         pygame.key.stop_text_input()  # or a held letter brings up a menu of accents
-        # Drawing holds the GIL, and by default the network's thread would wait 5 ms for each turn.
-        sys.setswitchinterval(SWITCH_S)
-        gc.freeze()  # or each full collection walks all imports, and drops several frames
+        shorten_pauses()
         self.is_open = True
         self.state: RaceState | None = None
         self.display = Display(options.caption, options.invite, options.rematch)
@@ -198,32 +195,18 @@ class Window:
 
 def play(address: Address, options: WindowOptions) -> WindowResult:
     """Runs the window until it is closed. A signal closes it too, and then is raised as Ctrl-C."""
-    with _signals_noted() as signals:
+    stop = threading.Event()
+    # However often Ctrl-C is pressed, it cannot cut the saving of a demo short.
+    with stop_requests(stop.set, second_kills=False):
         window = Window(address, options)
         try:
-            while window.is_open and not signals:
+            while window.is_open and not stop.is_set():
                 window.step()
         finally:
             outcome = window.close()
-    if signals:
+    if stop.is_set():
         raise KeyboardInterrupt
     return outcome
-
-
-@contextlib.contextmanager
-def _signals_noted() -> Iterator[list[int]]:
-    """However often Ctrl-C is pressed, it cannot cut the saving of a demo short."""
-    noted: list[int] = []
-    before = {
-        number: signal.signal(number, lambda number, _: noted.append(number))
-        for number in signal.Signals
-        if number.name in ("SIGINT", "SIGTERM", "SIGHUP")
-    }
-    try:
-        yield noted
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
 
 
 def _fitting_size() -> tuple[int, int]:

@@ -17,8 +17,9 @@ def own_server(command):
 
     def listener():
         assert command.process.poll() is None, command.stderr
-        for child in psutil.Process(command.process.pid).children():
-            return next((c.laddr for c in child.net_connections() if c.status == "LISTEN"), None)
+        children = psutil.Process(command.process.pid).children()
+        sockets = [one for child in children for one in child.net_connections()]
+        return next((one.laddr for one in sockets if one.status == "LISTEN"), None)
 
     server = Address(f"http://127.0.0.1:{wait_for(listener).port}")
     (race,) = ask(server, lambda client: client.lobby()).races

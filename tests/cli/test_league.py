@@ -1,10 +1,12 @@
 import csv
 import shutil
 import signal
+import sys
 
 import platformdirs
 import pytest
 
+from hotlap.errors import HotlapError
 from hotlap.files.replay import load_replay
 from hotlap_policies.drivers import PRETRAINED
 from hotlap_policies.league.entries import read_entries
@@ -101,3 +103,37 @@ def test_a_service_is_named_by_its_host_alone_even_if_mistyped(tmp_path):
     path = tmp_path / "entries.toml"
     path.write_text('drivers = ["rules", "ws://me:secret@a:1/x?secret", "ws://[b"]')
     assert [one.name for one in read_entries(path, run_python=False)] == ["rules", "a:1", "[b"]
+
+
+def test_a_list_gives_budgets_and_files_from_its_own_folder(tmp_path):
+    (tmp_path / "racer").write_bytes((PRETRAINED / "td3.npz").read_bytes())
+    (tmp_path / "mine.py").write_text("def act(state):\n    return 3 * (state[5] - state[1]), 0.3")
+    path = tmp_path / "entries.toml"
+    path.write_text('drivers = ["td3@50ms", "racer@33ms", "mine.py:act@100ms"]')
+    options = ["--track", write_ring(tmp_path, radius=30), "--seeds", 1, "--out", tmp_path / "out"]
+    hotlap_json("league", path, *options)
+    cars = load_replay(next(tmp_path.glob("out/replays/*"))).result.cars
+    assert {car.name: car.budget_ms for car in cars} == {"td3": 50, "racer": 33, "mine": 100}
+    assert {car.status for car in cars} == {"finished"}
+
+    path.write_text('drivers = [{ driver = "td3@50ms", budget_ms = 20 }]')
+    with pytest.raises(HotlapError, match="td3 has two budgets"):
+        read_entries(path, run_python=False)
+
+
+def test_a_live_league_keeps_no_match_of_an_earlier_heat(tmp_path):
+    counting = """
+import atexit, gc, sys, weakref
+from hotlap_cli.main import main
+from hotlap_server.match.match import Match
+
+matches, run = [], Match.run
+Match.run = lambda self, runtime: matches.append(weakref.ref(self)) or run(self, runtime)
+atexit.register(lambda: print(gc.collect() and "", [one() for one in matches], file=sys.stderr))
+main()
+"""
+    (tmp_path / "list.toml").write_text('drivers = ["rules@100ms"]')
+    options = ["--track", write_ring(tmp_path, radius=14), "--seeds", 2, "--live"]
+    program = [sys.executable, "-c", counting]
+    done = run_hotlap("league", "list.toml", *options, program=program, cwd=tmp_path)
+    assert done.returncode == 0 and done.stderr.endswith("[None, None]\n")

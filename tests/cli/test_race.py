@@ -141,10 +141,16 @@ def test_serve_always_has_a_race_on(folder):
         assert first["track"] == "ring" and "secret" not in server.stderr
 
 
-def test_help_imports_nothing_heavy():
-    imports = run_hotlap("--help", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
-    assert "typer" in imports
-    assert not [name for name in ("numpy", "numba", "fastapi", "pygame") if f" {name}\n" in imports]
+def test_the_cars_of_one_driver_share_a_process_unless_it_is_python(folder):
+    field = ["td3"] * 58 + ["td3@100ms", "keyboard", "keyboard", "rules"] + ["mine.py:act"] * 2
+    options = ["--budget-ms", 250, "--time-limit", 2, "--headless", "--json"]
+    with running("race", *field, *options, cwd=folder) as race:
+        race.says("Watch at")
+        children = psutil.Process(race.process.pid).children()
+        services = [c for c in children if any(n.status == "LISTEN" for n in c.net_connections())]
+        assert race.process.wait(120) == 0
+        assert len(services) == 5 and all(car["distance_m"] > 1 for car in race.json["cars"])
+    assert "1 to 64 cars, not 900" in refusal("race", *["mine.py:act"] * 900, cwd=folder)
 
 
 def test_in_lockstep_a_model_that_is_called_drives_as_it_does_behind_a_socket():

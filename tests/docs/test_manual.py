@@ -10,12 +10,11 @@ from pathlib import Path
 import httpx
 import numpy as np
 import pytest
-import typer
 
 from hotlap.setting import DEFAULT_SETTING, Setting
 from hotlap.toml_file import read_toml
 from hotlap.wire.codec import pack
-from hotlap_cli.main import app
+from hotlap_cli.main import GROUPS, load_command
 from hotlap_server.config import ServerConfig
 from support.processes import hotlap_json, run_hotlap, running, wait_for
 
@@ -54,10 +53,10 @@ def folder(tmp_path):
 @pytest.mark.parametrize("page", PAGES)
 def test_commands_parse_and_links_lead_somewhere(page):
     for words in commands(page):
-        command = typer.main.get_command(app)
-        while hasattr(command, "commands"):
-            command = command.commands[words.pop(0)]
-        assert not command.make_context("hotlap", words).args
+        if words == ["--version"]:
+            continue
+        depth = 1 + (words[0] in GROUPS)
+        assert not load_command(" ".join(words[:depth])).make_context("hotlap", words[depth:]).args
 
     for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text(page)):
         target = PAGES[page].parent / (path or page)

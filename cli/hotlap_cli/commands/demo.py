@@ -4,20 +4,26 @@ import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
+import numpy as np
 import typer
 
+from hotlap.errors import HotlapError
+from hotlap.files.demo import load_demo
+from hotlap.latency.budget import Budget
+from hotlap.setting import TICK_RATE
+from hotlap.tracks.catalog import load_track
+from hotlap.tracks.options import TrackOptions
 from hotlap_cli.terminal import options, picture_file
 from hotlap_cli.terminal.output import fixed, print_table, prints_to_stderr, require_writable, say
+from hotlap_policies.cloning import recording
+from hotlap_policies.cloning.dataset import SteeringMix, Trajectory, demo_files, load_dataset
+from hotlap_policies.drivers import load_driver
+from hotlap_policies.drivers.spec import DriverSpec
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from hotlap_policies.cloning.dataset import Trajectory
 
-app = typer.Typer(help="Record and inspect demos.", no_args_is_help=True)
-
-
-@app.command()
 def record(
     driver: options.DriverArgument,
     track: options.TrackOption = "meadow",
@@ -39,18 +45,8 @@ def record(
     reverse: options.Reverse = False,
     mirror: options.Mirror = False,
 ) -> None:
-    """Record a scripted demo of a program's driving. For your own, see `hotlap drive --record`."""
-    from hotlap.errors import HotlapError
-    from hotlap.latency.budget import Budget
-    from hotlap.tracks.catalog import load_track
-    from hotlap.tracks.options import TrackOptions
-    from hotlap_cli.launch.services import HUMAN, Entrant
-    from hotlap_policies.cloning import recording
-    from hotlap_policies.cloning.dataset import Trajectory
-    from hotlap_policies.drivers import load_driver
-
-    entrant, setting = Entrant.parse(driver), options.load_setting(setting_file)
-    if entrant.driver == HUMAN:
+    spec, setting = DriverSpec.parse(driver), options.load_setting(setting_file)
+    if spec.kind == "human":
         raise HotlapError("to record your own driving, run `hotlap drive --record demos`")
     out = out or Path("demos")
     is_folder = out.is_dir() or not (out.suffix or out.exists())
@@ -58,9 +54,9 @@ def record(
     if not is_folder and out.exists() and out.stat().st_size:
         _require_replaceable(out)
     course = load_track(track, TrackOptions(width, scale, reverse, mirror))
-    budget = Budget(entrant.budget_ms or budget_ms)
+    budget = Budget(spec.budget_ms or budget_ms)
     with prints_to_stderr():
-        loaded = load_driver(entrant.driver, setting)
+        loaded = load_driver(spec, setting)
         demo = recording.record(loaded, course, seconds, seed, budget, setting)
     if is_folder:
         out = demo.save_in(out)
@@ -69,7 +65,6 @@ def record(
     _print([Trajectory(str(out), demo.s, demo.a, demo)], as_json)
 
 
-@app.command()
 def show(
     demos: Annotated[list[Path], typer.Argument(metavar="DEMO...", help="Files or folders.")],
     picture: picture_file.Picture = None,
@@ -77,9 +72,6 @@ def show(
     as_json: options.Json = False,
     setting_file: options.SettingFile = None,
 ) -> None:
-    """Report each demo's laps, crashes and steering, and draw its line."""
-    from hotlap_policies.cloning.dataset import demo_files, load_dataset
-
     setting = options.load_setting(setting_file) if setting_file else None
     files = demo_files(demos)
     name = files[0].stem if len(files) == 1 else "demos"
@@ -91,7 +83,7 @@ def show(
     _print(trajectories, as_json)
 
     def draw() -> "Figure":
-        from hotlap_policies.cloning.pictures import demos_picture
+        from hotlap_policies.cloning.pictures import demos_picture  # noqa: PLC0415
 
         return demos_picture(trajectories, max(data.setting.car.top_speed_mps for data in datasets))
 
@@ -100,9 +92,6 @@ def show(
 
 def _require_replaceable(out: Path) -> None:
     """A program's demo can be recorded again. Nothing else is replaced."""
-    from hotlap.errors import HotlapError
-    from hotlap.files.demo import load_demo
-
     try:
         source = load_demo(out).label.source
     except HotlapError as error:
@@ -111,10 +100,7 @@ def _require_replaceable(out: Path) -> None:
         raise HotlapError(f"--out would replace {out}, which a person drove")
 
 
-def _facts(trajectory: "Trajectory") -> dict[str, Any]:
-    from hotlap.setting import TICK_RATE
-    from hotlap_policies.cloning.dataset import SteeringMix
-
+def _facts(trajectory: Trajectory) -> dict[str, Any]:
     label = trajectory.demo.label if trajectory.demo else None
     return {
         "file": trajectory.name,
@@ -130,11 +116,7 @@ def _facts(trajectory: "Trajectory") -> dict[str, Any]:
     }
 
 
-def _print(trajectories: list["Trajectory"], as_json: bool) -> None:
-    import numpy as np
-
-    from hotlap_policies.cloning.dataset import SteeringMix
-
+def _print(trajectories: list[Trajectory], as_json: bool) -> None:
     demos = [_facts(trajectory) for trajectory in trajectories]
     if as_json:
         print(json.dumps({"demos": demos}, indent=2))

@@ -1,24 +1,35 @@
 """`hotlap drive`."""
 
+import asyncio
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
+from pydantic import ValidationError
 from typer.core import TyperCommand
 
-from hotlap_cli.commands.race import print_result
+from hotlap.errors import HotlapError, first_problem
+from hotlap.latency.budget import DEFAULT_BUDGET, Budget
+from hotlap.tracks.catalog import load_track
+from hotlap.tracks.options import TrackOptions
+from hotlap.wire.address import Address
+from hotlap.wire.api import MatchRequest, OpponentChoice
+from hotlap_cli.launch.match import Car, LocalMatch
+from hotlap_cli.launch.window import drive_locally
 from hotlap_cli.terminal import options
 from hotlap_cli.terminal.output import require_writable, say
-
-if TYPE_CHECKING:
-    from hotlap.wire.api import MatchRequest
-    from hotlap_client.window import WindowResult
+from hotlap_cli.terminal.result import print_result
+from hotlap_client import DEMO_FOLDER
+from hotlap_client.entrance import enter
+from hotlap_client.window import WindowOptions, WindowResult, play, require_display
+from hotlap_policies.drivers.spec import DriverSpec
+from hotlap_server.match.match import Conditions
 
 _OF_OWN_SERVER = ("api_key", "setting_file", "width", "scale", "reverse", "mirror")
 _OF_NEW_MATCH = ("vs", "track", "laps", "pace", "contact", "correct", "budget_ms", "seed")
 
 
-class DriveCommand(TyperCommand):
+class Command(TyperCommand):
     """Reads `--vs a b` as `--vs a --vs b`, which is all that the parser knows."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
@@ -86,23 +97,15 @@ def drive(
     reverse: options.Reverse = False,
     mirror: options.Mirror = False,
 ) -> None:
-    """Drive in a window, alone or against models, and record demos."""
-    from pydantic import ValidationError
-
-    from hotlap.errors import HotlapError, first_problem
-    from hotlap.latency.budget import DEFAULT_BUDGET
-    from hotlap.wire.api import MatchRequest, OpponentChoice
-    from hotlap_cli.launch.services import Entrant
-    from hotlap_client import DEMO_FOLDER
-
+    opponents = [DriverSpec.parse(text, api_key=api_key) for text in vs or []]
     try:
         level = OpponentChoice.model_validate({"name": "", "pace": pace}).pace
         wish = MatchRequest(
             track=track or "",
             laps=laps,
             opponents=[
-                OpponentChoice(name=entrant.driver, pace=level, budget_ms=entrant.budget_ms)
-                for entrant in map(Entrant.parse, vs or [])
+                OpponentChoice(name=spec.text, pace=level, budget_ms=spec.budget_ms)
+                for spec in opponents
             ],
             driver=name,
             pupil=correct,
@@ -122,23 +125,15 @@ def drive(
     if url is not None:
         outcome = _visit(context, url, wish, record, watch=watch)
     else:
-        from hotlap.tracks.catalog import load_track
-        from hotlap.tracks.options import TrackOptions
-        from hotlap_cli.launch.window import LocalMatch, drive_locally
-
         options.refuse(context, ("watch",), "needs the URL of a server")
+        pupil = None if correct is None else DriverSpec.parse(correct, api_key=api_key)
+        if any(spec and spec.kind == "human" for spec in [*opponents, pupil]):
+            raise HotlapError("you are the human here; for several people, use `hotlap serve`")
+        course = load_track(track or "chicane", TrackOptions(width, scale, reverse, mirror))
         match = LocalMatch(
-            load_track(track or "chicane", TrackOptions(width, scale, reverse, mirror)),
-            laps,
-            opponents=vs or (),
-            pace=level,
-            pupil=correct,
-            driver=wish.driver or name,
-            contact=contact,
-            seed=seed,
-            budget_ms=budget_ms or DEFAULT_BUDGET.ms,
-            setting=options.load_setting(setting_file),
-            api_key=api_key,
+            Conditions(course, options.load_setting(setting_file), laps, seed, contact=contact),
+            [*(Car(spec, pace=level) for spec in opponents), Car(pupil, person=wish.driver)],
+            Budget(budget_ms or DEFAULT_BUDGET.ms),
         )
         outcome = drive_locally(match, record=record, rematch=True)
     if outcome.result is not None:
@@ -146,14 +141,8 @@ def drive(
 
 
 def _visit(
-    context: typer.Context, url: str, wish: "MatchRequest", record: Path | None, *, watch: bool
-) -> "WindowResult":
-    import asyncio
-
-    from hotlap.wire.address import Address
-    from hotlap_client.entrance import enter
-    from hotlap_client.window import WindowOptions, play, require_display
-
+    context: typer.Context, url: str, wish: MatchRequest, record: Path | None, *, watch: bool
+) -> WindowResult:
     link = Address.parse(url)
     options.refuse(context, _OF_OWN_SERVER, "is for a server of its own; leave out the URL")
     if watch or link.race is not None:

@@ -6,9 +6,21 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from hotlap.errors import HotlapError
+from hotlap.latency.budget import Budget
+from hotlap.tracks.catalog import SHIPPED, load_tracks
+from hotlap.tracks.options import AS_IS, TrackOptions
 from hotlap_cli.terminal import options, picture_file
 from hotlap_cli.terminal.marks import marks_legend, print_marks
 from hotlap_cli.terminal.output import prints_to_stderr, say
+from hotlap_policies.cloning.dataset import demo_files, load_dataset
+from hotlap_policies.drivers import load_driver, model_file
+from hotlap_policies.drivers.spec import DriverSpec
+from hotlap_policies.evaluation import laps
+from hotlap_policies.evaluation.marks import mark
+from hotlap_policies.evaluation.runs import Trial, report
+from hotlap_policies.network.model import load_model
+from hotlap_policies.td3.box_task import play
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -57,45 +69,34 @@ def evaluate(
     reverse: options.Reverse = False,
     mirror: options.Mirror = False,
 ) -> None:
-    """Drive one lap from each of several random starts, in this process, and mark the result."""
     if env is not None:
         options.refuse(
             context, context.params.keys() - _OF_OTHER_ENVS, "is for laps, not for --env"
         )
-        _play(Path(driver), env, episodes, seed, as_json)
+        _play(model_file(DriverSpec.parse(driver).without_budget()), env, episodes, seed, as_json)
         return
     options.refuse(context, ("episodes",), "is for --env; laps are counted by --starts")
 
-    from hotlap.errors import HotlapError
-    from hotlap.latency.budget import Budget
-    from hotlap.tracks.catalog import SHIPPED, load_tracks
-    from hotlap.tracks.options import AS_IS, TrackOptions
-    from hotlap_cli.launch.services import Entrant
-    from hotlap_policies.cloning.dataset import demo_files, load_dataset
-    from hotlap_policies.drivers import load_driver
-    from hotlap_policies.evaluation import runs as evaluation
-    from hotlap_policies.evaluation.marks import mark
-
-    entrant, setting = Entrant.parse(driver), options.load_setting(setting_file)
-    asked_ms = options.numbers("--budget-ms", budget_ms, float)
+    spec, setting = DriverSpec.parse(driver, api_key=api_key), options.load_setting(setting_file)
+    asked_ms = options.numbers("--budget-ms", budget_ms)
     if not 1 <= len(asked_ms) <= MAX_BUDGETS:
         raise HotlapError(f"--budget-ms takes 1 to {MAX_BUDGETS} budgets")
-    if entrant.budget_ms and len(asked_ms) > 1:
+    if spec.budget_ms and len(asked_ms) > 1:
         raise HotlapError(f"{driver} has its own budget; drop that, or the list in --budget-ms")
-    budgets_ms = [entrant.budget_ms] if entrant.budget_ms else list(dict.fromkeys(asked_ms))
-    trials = [evaluation.Trial(starts, seed, Budget(ms), miss_rate, setting) for ms in budgets_ms]
+    budgets_ms = [spec.budget_ms] if spec.budget_ms else list(dict.fromkeys(asked_ms))
+    trials = [Trial(starts, seed, Budget(ms), miss_rate, setting) for ms in budgets_ms]
     data = load_dataset(demo_files(demos), setting) if demos else None
     variant = TrackOptions(width, scale, reverse, mirror)
     courses = data.tracks if data and not tracks and variant == AS_IS else []
     courses = courses or load_tracks(tracks or SHIPPED, variant)
 
     with prints_to_stderr():
-        loaded = load_driver(entrant.driver, setting, api_key)
+        loaded = load_driver(spec, setting)
         default = None if as_json else picture_file.named_after("eval", loaded.name)
         drawing = picture_file.PictureFile(picture, default, off=no_picture)
-        runs = [evaluation.evaluate(loaded, courses, trial) for trial in trials]
+        runs = [laps.evaluate(loaded, courses, trial) for trial in trials]
     reports = [
-        [mark(evaluation.report(one), data.lap_s(one.track) if data else None) for one in each]
+        [mark(report(one), data.lap_s(one.track) if data else None) for one in each]
         for each in runs
     ]
 
@@ -103,7 +104,7 @@ def evaluate(
     titles = [f"{loaded.name} under {ms:g} ms{missing}" for ms in budgets_ms]
     if as_json:
         budgets = [
-            {"budget_ms": ms, "tracks": [report.model_dump() for report in each]}
+            {"budget_ms": ms, "tracks": [one.model_dump() for one in each]}
             for ms, each in zip(budgets_ms, reports, strict=True)
         ]
         result = {"driver": loaded.name, "miss_rate": miss_rate, **budgets[0], "budgets": budgets}
@@ -112,11 +113,11 @@ def evaluate(
         for title, each in zip(titles, reports, strict=True):
             print_marks(title, each)
         print(marks_legend(), flush=True)
-    if not miss_rate and (misses := sum(report.misses for report in reports[0])):
+    if not miss_rate and (misses := sum(one.misses for one in reports[0])):
         say(f"{misses} answers of {loaded.name} were not finite, and were not applied.")
 
     def draw() -> "Figure":
-        from hotlap_policies.evaluation.pictures import latency_picture, runs_picture
+        from hotlap_policies.evaluation.pictures import latency_picture, runs_picture  # noqa: PLC0415
 
         if len(trials) > 1:
             return latency_picture(f"{loaded.name} against latency{missing}", budgets_ms, reports)
@@ -126,9 +127,6 @@ def evaluate(
 
 
 def _play(path: Path, env: str, episodes: int, seed: int, as_json: bool) -> None:
-    from hotlap_policies.network.model import load_model
-    from hotlap_policies.td3.box_task import play
-
     with prints_to_stderr():
         played = play(load_model(path), env, episodes, seed)
     if as_json:

@@ -4,7 +4,12 @@ from typing import Annotated
 
 import typer
 
+from hotlap.system.pauses import shorten_pauses
+from hotlap.wire.address import Address
+from hotlap.wire.guest import stay
+from hotlap_cli.launch.stopping import run_stoppable, until
 from hotlap_cli.terminal import options
+from hotlap_policies.drivers import load_driver
 
 
 def join(
@@ -15,13 +20,6 @@ def join(
     ] = None,
     setting_file: options.SettingFile = None,
 ) -> None:
-    """Dial in to a running server, and wait in its lobby as an opponent."""
-    from hotlap.system.pauses import shorten_pauses
-    from hotlap.wire.address import Address
-    from hotlap.wire.guest import stay
-    from hotlap_cli.launch.stopping import run_stoppable, until
-    from hotlap_policies.drivers import load_driver
-
     server, loaded = Address.parse(url), load_driver(driver, options.load_setting(setting_file))
     shorten_pauses()
     run_stoppable(lambda stop: until(stop, stay(server, loaded, name or loaded.name)))

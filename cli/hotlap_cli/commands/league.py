@@ -3,13 +3,24 @@
 import functools
 import json
 import os
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from hotlap.errors import HotlapError
+from hotlap.latency.budget import Budget
+from hotlap.tracks.catalog import SHIPPED, load_tracks
+from hotlap_cli.launch.heats import run_live
+from hotlap_cli.launch.service_process import isolated
 from hotlap_cli.terminal import options
 from hotlap_cli.terminal.output import print_table, progress_line, require_writable, say
+from hotlap_policies.league import heat, tables, workers
+from hotlap_policies.league.draw import SMALL_HEAT, League
+from hotlap_policies.league.entries import read_entries
+from hotlap_policies.league.season import Runner, run_season
+from hotlap_policies.league.standings import standings
 
 
 def league(
@@ -40,25 +51,12 @@ def league(
     as_json: options.Json = False,
     setting_file: options.SettingFile = None,
 ) -> None:
-    """Race many drivers over many tracks, and write the standings."""
-    from concurrent.futures import ThreadPoolExecutor
-
-    from hotlap.errors import HotlapError
-    from hotlap.latency.budget import Budget
-    from hotlap.tracks.catalog import SHIPPED, load_tracks
-    from hotlap_cli.launch import heats as league_heats
-    from hotlap_policies.league import heat, tables, workers
-    from hotlap_policies.league.draw import SMALL_HEAT, League
-    from hotlap_policies.league.entries import read_entries
-    from hotlap_policies.league.season import Runner, run_season
-    from hotlap_policies.league.standings import standings
-
     if live and ray:
         raise HotlapError("--live needs one machine to itself; leave out --ray")
     require_writable(out / "standings.csv")
     setting, cores = options.load_setting(setting_file), jobs or min(os.cpu_count() or 1, 61)
     courses, budget = tuple(load_tracks(tracks or SHIPPED)), Budget(budget_ms)
-    check = functools.partial(heat.check, setting=setting, isolate=league_heats.isolate)
+    check = functools.partial(heat.check, setting=setting, isolate=isolated)
     with ThreadPoolExecutor(cores) as pool:
         competitors = tuple(pool.map(check, read_entries(entries, run_python=run_python)))
     for competitor in competitors:
@@ -70,12 +68,12 @@ def league(
     # Live, each entry has a core to itself; the server's own share is small.
     live_cars = min(max(cores, 2), SMALL_HEAT) if live else None
     plan = League(competitors, courses, seeds, laps, budget, contact, live_cars, setting)
-    run_heat = functools.partial(heat.run_heat, isolate=league_heats.isolate)
+    run_heat = functools.partial(heat.run_heat, isolate=isolated)
     runner: Runner = functools.partial(workers.on_cores, run_heat, cores=cores)
     if ray:
         runner = functools.partial(workers.on_ray, run_heat, address=ray)
     elif live:
-        runner = league_heats.live
+        runner = functools.partial(run_live, budget=budget)
     with progress_line() as show:
         results = run_season(
             plan, out, runner, lambda done, total: show(f"{done} of {total} heats")

@@ -1,5 +1,6 @@
 """`hotlap loadtest`."""
 
+import asyncio
 import contextlib
 import dataclasses
 import json
@@ -8,8 +9,18 @@ from typing import Annotated, Literal
 
 import typer
 
+from hotlap.errors import HotlapError
+from hotlap.files.archive import write_atomically
+from hotlap.latency.budget import Budget
+from hotlap.race.plan import distinct
+from hotlap.system.pauses import shorten_pauses
+from hotlap_cli.launch.services import Services
 from hotlap_cli.terminal import options
 from hotlap_cli.terminal.output import print_table, progress_line, require_writable, say
+from hotlap_policies.drivers.spec import DriverSpec
+from hotlap_policies.loadtest import report
+from hotlap_policies.loadtest.load import Load
+from hotlap_policies.loadtest.trial import try_service
 
 EXIT_TOO_MANY_MISSES, EXIT_NOT_VALID = 3, 4
 
@@ -50,32 +61,21 @@ def loadtest(
     api_key: options.ApiKey = None,
     setting_file: options.SettingFile = None,
 ) -> None:
-    """Put a policy service under the load of many cars, and see whether it holds its budget."""
-    import asyncio
-
-    from hotlap.errors import HotlapError
-    from hotlap.files.archive import write_atomically
-    from hotlap.latency.budget import Budget
-    from hotlap.race.plan import distinct
-    from hotlap.system.pauses import shorten_pauses
-    from hotlap_cli.launch.services import Field
-    from hotlap_policies.loadtest import report
-    from hotlap_policies.loadtest.load import Load
-    from hotlap_policies.loadtest.trial import try_service
-
     setting = options.load_setting(setting_file)
     load = Load(cars, Budget(budget_ms), seconds, arrivals, batch, seed, setting)
     if html is not None:
         require_writable(html)
+    specs = [DriverSpec.parse(text, api_key=api_key) for text in targets]
+    if any(spec.kind == "human" for spec in specs):
+        raise HotlapError("a person cannot be load-tested")
     runs = []
     with contextlib.ExitStack() as stack:
-        services = [s for s in Field(stack, targets, setting).services(api_key) if s is not None]
-        if len(services) < len(targets):
-            raise HotlapError("a person cannot be load-tested")
-        show = stack.enter_context(progress_line())
+        started = Services(stack, dict(enumerate(specs)), setting)
+        services = [started[at] for at in range(len(specs))]
+        names, show = distinct(one.name for one in services), stack.enter_context(progress_line())
         shorten_pauses()
-        for name, service in zip(distinct(s.name for s in services), services, strict=True):
-            own = dataclasses.replace(load, budget=Budget(service.budget_ms or budget_ms))
+        for name, service, spec in zip(names, services, specs, strict=True):
+            own = dataclasses.replace(load, budget=Budget(spec.budget_ms or budget_ms))
             runs.append(asyncio.run(try_service(name, service, own, show, search=find_max)))
 
     summaries = [summary for summary, _ in runs]

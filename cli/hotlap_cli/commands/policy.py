@@ -1,12 +1,23 @@
 """`hotlap policy`."""
 
+import asyncio
+import functools
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from hotlap.latency.budget import Budget
+from hotlap.system.pauses import shorten_pauses
+from hotlap.wire.dialling import check_address, dial, public_address
+from hotlap.wire.hosting import address_of, hosted, listen
+from hotlap.wire.policy.link import Service
+from hotlap_cli.launch.stopping import run_stoppable
 from hotlap_cli.terminal import options
 from hotlap_cli.terminal.output import say
+from hotlap_policies.drivers import load_driver
+from hotlap_policies.serving.conformance import check_service
+from hotlap_policies.serving.service import Slowness, create_app
 
 _SLOW = "Slow on purpose"
 
@@ -48,18 +59,9 @@ def policy(
         ),
     ] = 10,
 ) -> None:
-    """Serve one driver under the policy protocol."""
     if check:
         _check(driver, budget_ms, api_key, setting_file)
         return
-
-    import asyncio
-
-    from hotlap.system.pauses import shorten_pauses
-    from hotlap.wire.hosting import address_of, hosted, listen
-    from hotlap_cli.launch.stopping import run_stoppable
-    from hotlap_policies.drivers import load_driver
-    from hotlap_policies.serving.service import Slowness, create_app
 
     slowness = Slowness(delay_ms, jitter_ms, stall, stall_every)
     with listen(host, port) as listener:
@@ -78,14 +80,6 @@ def policy(
 
 
 def _check(url: str, budget_ms: float, api_key: str | None, setting_file: Path | None) -> None:
-    import asyncio
-    import functools
-
-    from hotlap.latency.budget import Budget
-    from hotlap.wire.dialling import check_address, dial, public_address
-    from hotlap.wire.policy.link import Service
-    from hotlap_policies.serving.conformance import check_service
-
     service = Service(public_address(url), functools.partial(dial, check_address(url), api_key))
     setting = options.load_setting(setting_file)
     for subject, problem in asyncio.run(check_service(service, Budget(budget_ms), setting)):

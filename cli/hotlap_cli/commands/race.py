@@ -1,16 +1,26 @@
 """`hotlap race`."""
 
+import asyncio
 import contextlib
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from hotlap.errors import HotlapError
+from hotlap.latency.budget import Budget
+from hotlap.tracks.catalog import load_track
+from hotlap.tracks.options import TrackOptions
+from hotlap.wire.hosting import listen
+from hotlap_cli.launch.match import Car, LocalMatch, assemble, hosting
+from hotlap_cli.launch.services import SHIPPED_FIELD
+from hotlap_cli.launch.stopping import run_stoppable, until
 from hotlap_cli.terminal import options
-from hotlap_cli.terminal.output import fixed, open_page, print_table, require_writable, say
-
-if TYPE_CHECKING:
-    from hotlap.race.result import RaceResult
+from hotlap_cli.terminal.output import open_page, require_writable, say
+from hotlap_cli.terminal.race import follow
+from hotlap_cli.terminal.result import print_result
+from hotlap_policies.drivers.spec import DriverSpec
+from hotlap_server.match.match import Conditions
 
 
 def race(
@@ -44,51 +54,27 @@ def race(
     reverse: options.Reverse = False,
     mirror: options.Mirror = False,
 ) -> None:
-    """Race drivers, and print the result."""
-    from hotlap.errors import HotlapError
-    from hotlap.latency.budget import Budget
-    from hotlap.tracks.catalog import load_track
-    from hotlap.tracks.options import TrackOptions
-    from hotlap_cli.launch.services import SHIPPED_FIELD, Field
-
     setting, budget = options.load_setting(setting_file), Budget(budget_ms)
     course = load_track(track, TrackOptions(width, scale, reverse, mirror))
     if replay is not None:
         require_writable(replay)
 
+    conditions = Conditions(course, setting, laps, seed, time_limit, contact, lockstep)
+    cars = [Car.of(DriverSpec.parse(text, api_key=api_key)) for text in drivers or SHIPPED_FIELD]
+
     with contextlib.ExitStack() as stack:
-        field = Field(stack, drivers or SHIPPED_FIELD, setting, lockstep=lockstep)
-
-        # The slow imports come now, while the services load.
-        import asyncio
-
-        from hotlap.wire.hosting import listen
-        from hotlap_cli.launch import match as local_race
-        from hotlap_cli.launch import server as local_server
-        from hotlap_cli.launch.stopping import run_stoppable, until
-        from hotlap_server.config import ServerConfig
-        from hotlap_server.lobby.lobby import Lobby
-        from hotlap_server.match.match import Conditions, Match
-        from hotlap_server.match.runtime import Runtime
-
         listener = stack.enter_context(listen("127.0.0.1", port))
-        config = ServerConfig(budget_ms=budget.ms, setting=setting)
-        lobby = Lobby(config, [course], Runtime(local_server.results_if_possible(config)))
-        local_server.compile_physics([course], setting)
-        conditions = Conditions(course, setting, laps, seed, time_limit, contact, lockstep)
-        match = Match(conditions, local_race.seats_for(field.services(api_key), budget.ms))
+        match = assemble(stack, LocalMatch(conditions, cars, budget))
 
         async def run(stop: asyncio.Event) -> bool:
-            async with local_server.serving(lobby, listener) as server:
+            async with hosting(match, budget, listener) as (lobby, links):
                 if match.people:
                     lobby.resimulation.start()  # for their demos
-                lobby.open(match)
-                links = local_race.links(server, match)
                 for link in links:
                     say(f"{'Drive' if link.token else 'Watch'} at {link}")
                 if not headless:
                     open_page(str(links[0]))
-                await until(stop, local_race.follow(match))
+                await until(stop, follow(match))
                 if not headless and not stop.is_set():
                     # For the page to be sent the result, and to fetch what was recorded.
                     await asyncio.sleep(5 if any(p.recorder.ticks for p in match.people) else 0.5)
@@ -106,32 +92,3 @@ def race(
         raise KeyboardInterrupt
     if match.replay is None:
         raise HotlapError("the race did not start")
-
-
-def print_result(result: "RaceResult") -> None:
-    cars = sorted(result.cars, key=lambda car: car.position)
-    print_table(
-        f"{result.track}, {result.laps} lap{'s' * (result.laps > 1)}",
-        ["", "<driver", "time s", "best lap", "crashes", "budget", "p50 ms", "p99 ms", "misses"],
-        (
-            [
-                car.position,
-                car.name,
-                fixed(car.time_s, 3) if car.time_s else f"{car.status} at {car.distance_m:.0f} m",
-                fixed(min(car.laps_s, default=None), 3),
-                car.crashes,
-                car.budget_ms and f"{car.budget_ms:g} ms",
-                fixed(car.latency_ms.p50),
-                fixed(car.latency_ms.p99),
-                f"{car.misses}/{car.requests}" if car.budget_ms else None,
-            ]
-            for car in cars
-        ),
-    )
-    for car in cars:
-        if car.problem:
-            print(f"{car.name} last missed because {car.problem}")
-        if car.unverified:
-            fate = "counted" if result.unverified_applied else "were neither applied nor misses"
-            print(f"{car.name}: {car.unverified} answers could not be timed, and {fate}")
-    print(f"{result.ticks} ticks, {result.overruns} overruns, state hash {result.state_hash}")

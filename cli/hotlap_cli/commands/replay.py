@@ -1,17 +1,21 @@
 """`hotlap replay`."""
 
+import asyncio
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from hotlap_cli.commands.race import print_result
+from hotlap.files.replay import Replay, load_replay
+from hotlap.wire.hosting import listen
+from hotlap_cli.launch.server import serving
+from hotlap_cli.launch.stopping import run_stoppable
 from hotlap_cli.terminal import options
 from hotlap_cli.terminal.output import open_page, say
-
-if TYPE_CHECKING:
-    from hotlap.files.replay import Replay
+from hotlap_cli.terminal.result import print_result
+from hotlap_server.config import ServerConfig
+from hotlap_server.lobby.lobby import Lobby
 
 
 def replay(
@@ -23,9 +27,6 @@ def replay(
     headless: Annotated[bool, typer.Option("--headless", help="Do not open the page.")] = False,
     port: options.Port = 0,
 ) -> None:
-    """Watch a replay, or check that its result follows from its actions."""
-    from hotlap.files.replay import load_replay
-
     loaded = load_replay(file)
     if verify:
         loaded.verify()
@@ -38,15 +39,7 @@ def replay(
         _watch(loaded, port, headless=headless)
 
 
-def _watch(loaded: "Replay", port: int, *, headless: bool) -> None:
-    import asyncio
-
-    from hotlap.wire.hosting import listen
-    from hotlap_cli.launch.server import serving
-    from hotlap_cli.launch.stopping import run_stoppable
-    from hotlap_server.config import ServerConfig
-    from hotlap_server.lobby.lobby import Lobby
-
+def _watch(loaded: Replay, port: int, *, headless: bool) -> None:
     lobby = Lobby(ServerConfig(setting=loaded.log.label.setting), [loaded.log.plan.track])
 
     async def run(stop: asyncio.Event) -> None:

@@ -1,14 +1,31 @@
 """`hotlap serve`."""
 
+import asyncio
 import contextlib
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from hotlap.errors import HotlapError
+from hotlap.race.plan import distinct
+from hotlap.toml_file import read_toml
+from hotlap.tracks.catalog import load_tracks
+from hotlap.wire.hosting import listen
+from hotlap_cli.launch.server import open_results, serving
+from hotlap_cli.launch.services import SHIPPED_FIELD, Services
+from hotlap_cli.launch.stopping import run_stoppable, until
 from hotlap_cli.terminal import options
 from hotlap_cli.terminal.output import open_page, say
+from hotlap_policies.drivers.spec import DriverSpec
+from hotlap_server.admission.access import LOOPBACK, Access, network_address
+from hotlap_server.admission.tokens import new_token
+from hotlap_server.config import ServerConfig
+from hotlap_server.lobby.lobby import Lobby
+from hotlap_server.match.runtime import Runtime
+from hotlap_server.warm_up import compile_physics
 
 
 def serve(
@@ -38,41 +55,25 @@ def serve(
     ] = None,
     show: Annotated[bool, typer.Option("--open", help="Open the page.")] = False,
 ) -> None:
-    """Run the server, with a lobby and a race that is always on."""
-    from hotlap.toml_file import read_toml
-    from hotlap.tracks.catalog import load_tracks
-    from hotlap.wire.hosting import listen
-    from hotlap_cli.launch.services import SHIPPED_FIELD, Field
-    from hotlap_server.admission.access import LOOPBACK, Access, network_address
-    from hotlap_server.config import ServerConfig
-
     config = read_toml(config_file, ServerConfig) if config_file else ServerConfig()
     courses = load_tracks(tracks or config.track_specs(config_file))
     if host not in (None, *LOOPBACK, "0.0.0.0", "::"):  # the last two are a container's inside
         lan_address = lan_address or host
     lan = lan or bool(lan_address)
+    specs = [DriverSpec.parse(text) for text in drivers or (() if config_file else SHIPPED_FIELD)]
+    if any(spec.kind == "human" for spec in specs):
+        raise HotlapError("people take their seats from the page; leave out 'human'")
 
     with contextlib.ExitStack() as stack:
         listener = stack.enter_context(listen(host or ("0.0.0.0" if lan else "127.0.0.1"), port))
-        field = Field(stack, drivers or (() if config_file else SHIPPED_FIELD), config.setting)
-
-        import asyncio
-
-        from hotlap.errors import HotlapError
-        from hotlap_cli.launch import server as local_server
-        from hotlap_cli.launch.stopping import run_stoppable, until
-        from hotlap_server.lobby.lobby import Lobby
-        from hotlap_server.match.runtime import Runtime
-        from hotlap_server.match.seats import configured_services, new_token
-
-        lobby = Lobby(config, courses, Runtime(local_server.open_results(config), served=True))
+        started = Services(stack, dict(enumerate(specs)), config.setting)
+        lobby = Lobby(config, courses, Runtime(open_results(config), served=True))
         lobby.resimulation.start()
-        local_server.compile_physics(courses, config.setting)
-        started = [service for service in field.services() if service is not None]
-        if len(started) < len(field.entrants):
-            raise HotlapError("people take their seats from the page; leave out 'human'")
-        services = local_server.named_apart([*configured_services(config), *started])
-        lobby.services |= {service.name: service for service in services}
+        compile_physics(courses, config.setting)
+        own = [replace(started[at], budget_ms=spec.budget_ms) for at, spec in enumerate(specs)]
+        services = config.dialled_services() + own
+        for name, service in zip(distinct(one.name for one in services), services, strict=True):
+            lobby.services[name] = replace(service, name=name)
 
         token = os.environ.get("HOTLAP_OPERATOR_TOKEN") or new_token()
         access = Access(operator_token=token)
@@ -81,7 +82,7 @@ def serve(
             access = Access.for_network(lan_address or network_address(), bound, token)
 
         async def run(stop: asyncio.Event) -> None:
-            async with local_server.serving(lobby, listener, access) as server:
+            async with serving(lobby, listener, access) as server:
                 say(f"Hotlap is at {server}")
                 if access.invite_url:
                     say(f"Others on the network reach it at {access.invite_url}")
@@ -89,7 +90,7 @@ def serve(
                     say(f"The operator's token is {token}")
                 if show:
                     open_page(str(server))
-                restarts = [process.keep_alive() for process in field.processes.values()]
+                restarts = [process.keep_alive() for process in started.processes.values()]
                 await until(stop, lobby.keep_a_race_on(), lobby.watch_services(), *restarts)
                 await stop.wait()  # with no services, there is no race to keep on
 

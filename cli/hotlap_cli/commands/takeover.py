@@ -1,11 +1,21 @@
 """`hotlap takeover`."""
 
+import json
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from hotlap.errors import HotlapError
+from hotlap.latency.budget import Budget
+from hotlap.tracks.catalog import load_track
+from hotlap.tracks.options import AS_IS, TrackOptions
 from hotlap_cli.terminal import options, picture_file
+from hotlap_cli.terminal.output import require_writable, say
+from hotlap_cli.terminal.takeover import TITLES, Takeover, describe
+from hotlap_policies.cloning.dataset import load_dataset
+from hotlap_policies.drivers import model_file, racing_model
+from hotlap_policies.drivers.spec import DriverSpec
 
 
 def takeover(
@@ -40,24 +50,9 @@ def takeover(
     reverse: options.Reverse = False,
     mirror: options.Mirror = False,
 ) -> None:
-    """Hand a model the wheel in three stages: shadow, capped throttle, full speed."""
-    import json
-
-    from hotlap.errors import HotlapError
-    from hotlap.latency.budget import Budget
-    from hotlap.tracks.catalog import load_track
-    from hotlap.tracks.options import AS_IS, TrackOptions
-    from hotlap_cli.terminal.output import require_writable, say
-    from hotlap_cli.terminal.takeover import TITLES, Handover, describe
-    from hotlap_policies.cloning.dataset import load_dataset
-    from hotlap_policies.drivers import PRETRAINED, SHIPPED_MODELS
-    from hotlap_policies.network.model import load_model
-
-    path = PRETRAINED / f"{model}.npz" if model in SHIPPED_MODELS else Path(model)
-    loaded = load_model(path)
-    if loaded.setting is None:
-        raise HotlapError(f"{path} was trained for another environment, and cannot race")
-    trajectory = load_dataset([demo], loaded.setting).trajectories[0] if demo else None
+    spec = DriverSpec.parse(model).without_budget()
+    loaded, setting = racing_model(model_file(spec))
+    trajectory = load_dataset([demo], setting).trajectories[0] if demo else None
     if trajectory is None:
         require_writable(record / "demo.npz")
     variant = TrackOptions(width, scale, reverse, mirror)
@@ -66,15 +61,15 @@ def takeover(
         raise HotlapError("to vary the track, name it with --track")
     if track or course is None:
         course = load_track(track or "chicane", variant)
-    default = None if as_json else picture_file.named_after("shadow", path.stem)
+    default = None if as_json else picture_file.named_after("shadow", spec.name)
     drawing = picture_file.PictureFile(picture, default, off=no_picture)
-    handover = Handover(
-        path, loaded, loaded.setting, course, Budget(budget_ms), seed, trajectory, record, drawing
+    session = Takeover(
+        spec, loaded, setting, course, Budget(budget_ms), seed, trajectory, record, drawing
     )
 
     stages = []
     for number in range(stage, len(TITLES) + 1):
-        outcome = handover.run(number)
+        outcome = session.run(number)
         stages.append({"stage": number, "name": TITLES[number], **outcome.model_dump()})
         (say if as_json else print)(describe(number, outcome))
         if not (outcome.passed or keep_going):
@@ -83,6 +78,6 @@ def takeover(
     if as_json:
         print(json.dumps({"passed": passed, "track": course.name, "stages": stages}, indent=2))
     elif passed:
-        print(f"{path.stem} has the wheel on {course.name}.")
+        print(f"{spec.name} has the wheel on {course.name}.")
     if not passed:
         raise typer.Exit(1)

@@ -6,11 +6,20 @@ from typing import Annotated
 
 import typer
 
-from hotlap_cli.terminal import options, picture_file
+from hotlap.errors import HotlapError
+from hotlap.latency.budget import Budget
+from hotlap.tracks.catalog import load_tracks
+from hotlap_cli.terminal import cloning, options, picture_file
 from hotlap_cli.terminal.options import in_panel
+from hotlap_cli.terminal.output import prints_to_stderr
+from hotlap_policies.cloning.dataset import demo_files, load_dataset
+from hotlap_policies.cloning.driving_test import DrivingTest
 from hotlap_policies.cloning.recipe import Recipe
+from hotlap_policies.cloning.training import Trainer
+from hotlap_policies.drivers import load_driver
 
 DEFAULT_OUT = Path("models/clone.npz")
+USUAL = Recipe()
 _NETWORK, _ROWS, _DESCENT, _DRIVING = "Network", "Rows", "Descent", "Test drives and teacher"
 
 
@@ -24,6 +33,7 @@ def _listed(numbers: tuple[float, ...]) -> str:
 
 
 def train_mlp(
+    context: typer.Context,
     demos: Annotated[
         list[Path] | None, typer.Argument(metavar="DEMO...", help="Demo files or folders.")
     ] = None,
@@ -47,18 +57,18 @@ def train_mlp(
     setting_file: options.SettingFile = None,
     hidden: Annotated[
         str, in_panel(_NETWORK, "Units in each hidden layer.", metavar="N,N")
-    ] = _listed(Recipe.hidden),
+    ] = _listed(USUAL.hidden),
     activation: Annotated[Activation, in_panel(_NETWORK, "Of the hidden units.")] = Activation.relu,
     log_rays: Annotated[
         bool, in_panel(_NETWORK, "Show it the logarithm of each distance.")
-    ] = Recipe.log_rays,
+    ] = USUAL.log_rays,
     min_throttle: Annotated[
         float | None,
         in_panel(_NETWORK, "Its lowest throttle.", show_default="0 if the demos brake, else 0.4"),
     ] = None,
     smoothing: Annotated[
         float, in_panel(_NETWORK, "Share of the previous steering kept each tick.")
-    ] = Recipe.smoothing,
+    ] = USUAL.smoothing,
     reaction_ms: Annotated[
         float | None,
         in_panel(
@@ -67,33 +77,33 @@ def train_mlp(
     ] = None,
     steer_weight: Annotated[
         float, in_panel(_ROWS, "A steering error counts 1 + this x |steer| times.")
-    ] = Recipe.steer_weight,
+    ] = USUAL.steer_weight,
     bucket_edges: Annotated[
         str, in_panel(_ROWS, "Of |steer|, for resampling; 'none' for none.", metavar="X,X")
-    ] = _listed(Recipe.bucket_edges),
-    mirror: Annotated[bool, in_panel(_ROWS, "Learn each row's mirror image too.")] = Recipe.mirror,
+    ] = _listed(USUAL.bucket_edges),
+    mirror: Annotated[bool, in_panel(_ROWS, "Learn each row's mirror image too.")] = USUAL.mirror,
     scramble: Annotated[
         float, in_panel(_ROWS, "Share of rows shown another row's previous steering.")
-    ] = Recipe.scramble,
+    ] = USUAL.scramble,
     validation_share: Annotated[
         float, in_panel(_ROWS, "Share of the rows to keep back, in whole laps.")
-    ] = Recipe.validation_share,
+    ] = USUAL.validation_share,
     hold_out: Annotated[
         str, in_panel(_ROWS, "A track to keep back whole, or auto, or none.", metavar="NAME")
     ] = "auto",
-    learning_rate: Annotated[float, in_panel(_DESCENT, "Adam's.")] = Recipe.learning_rate,
+    learning_rate: Annotated[float, in_panel(_DESCENT, "Adam's.")] = USUAL.learning_rate,
     batch: Annotated[
         int | None,
         in_panel(_DESCENT, "Rows in a step.", show_default="64, or 32 under 20,000 rows"),
     ] = None,
-    clip: Annotated[float, in_panel(_DESCENT, "The gradient's greatest length.")] = Recipe.clip,
-    epochs: Annotated[int, in_panel(_DESCENT, "At most this many.")] = Recipe.epochs,
+    clip: Annotated[float, in_panel(_DESCENT, "The gradient's greatest length.")] = USUAL.clip,
+    epochs: Annotated[int, in_panel(_DESCENT, "At most this many.")] = USUAL.epochs,
     patience: Annotated[
         int, in_panel(_DESCENT, "Stop after this many epochs without a gain.")
-    ] = Recipe.patience,
+    ] = USUAL.patience,
     drive_every: Annotated[
         int, in_panel(_DRIVING, "Epochs between test drives.")
-    ] = Recipe.drive_every,
+    ] = USUAL.drive_every,
     track: Annotated[
         list[str] | None,
         in_panel(_DRIVING, "One that it must drive, besides the demos'. May be repeated."),
@@ -103,51 +113,20 @@ def train_mlp(
         str | None,
         in_panel(_DRIVING, "Then let this driver correct the clone (DAgger).", metavar="DRIVER"),
     ] = None,
-    rounds: Annotated[int, in_panel(_DRIVING, "Rounds with the teacher.", min=1)] = 3,
+    rounds: Annotated[int, in_panel(_DRIVING, "Rounds with the teacher.")] = USUAL.rounds,
 ) -> None:
-    """Clone the driving in some demos, and say whether the clone can drive."""
-    from hotlap.errors import HotlapError
-    from hotlap.latency.budget import Budget
-    from hotlap.tracks.catalog import load_tracks
-    from hotlap_cli.terminal import cloning as clone_run
-    from hotlap_cli.terminal.output import prints_to_stderr
-    from hotlap_policies.cloning.dataset import demo_files, load_dataset
-    from hotlap_policies.cloning.driving_test import DrivingTest
-    from hotlap_policies.cloning.training import Trainer
-    from hotlap_policies.drivers import load_driver
-
-    edges = "" if bucket_edges == "none" else bucket_edges
-    recipe = Recipe(
-        hidden=options.numbers("--hidden", hidden, int),
-        activation=activation.value,
-        log_rays=log_rays,
-        min_throttle=min_throttle,
-        smoothing=smoothing,
-        reaction_ms=reaction_ms,
-        steer_weight=steer_weight,
-        bucket_edges=options.numbers("--bucket-edges", edges, float),
-        mirror=mirror,
-        scramble=scramble,
-        validation_share=validation_share,
-        hold_out=hold_out,
-        learning_rate=learning_rate,
-        batch=batch,
-        clip=clip,
-        epochs=epochs,
-        patience=patience,
-        drive_every=drive_every,
-        rounds=rounds,
-        seed=seed,
-    )
+    given = {name: context.params[name] for name in Recipe.model_fields}
+    given |= {"activation": activation.value, "bucket_edges": bucket_edges.removeprefix("none")}
+    recipe = USUAL.changed(given, lambda name: "--" + name.replace("_", "-"))
     if check_gradients:
-        clone_run.check_gradients(recipe, options.load_setting(setting_file), as_json and not demos)
+        cloning.check_gradients(recipe, options.load_setting(setting_file), as_json and not demos)
         if not demos:
             return
     if not demos:
         raise HotlapError("name some demos, as in `hotlap train mlp demos/`")
 
     out = out or picture_file.unused(DEFAULT_OUT)
-    clone_run.require_replaceable(out)
+    cloning.require_replaceable(out)
     drawing = picture_file.PictureFile(picture, picture_file.beside(out), off=no_picture)
     setting = options.load_setting(setting_file) if setting_file else None
     data = load_dataset(demo_files(demos, but=out), setting)
@@ -155,7 +134,7 @@ def train_mlp(
     with prints_to_stderr():
         coach = None if teacher is None else load_driver(teacher, data.setting)
         trainer = Trainer(data, recipe, driving_test, coach)
-        finished = clone_run.train(trainer, out)
-    clone_run.conclude(trainer, out, drawing, as_json)
+        finished = cloning.train(trainer, out)
+    cloning.conclude(trainer, out, drawing, as_json)
     if not finished:
         raise typer.Exit(130)

@@ -5,8 +5,11 @@ from typing import Annotated, Any
 
 import typer
 
-from hotlap_cli.terminal import options, picture_file
+from hotlap.errors import HotlapError
+from hotlap_cli.terminal import options, picture_file, td3
 from hotlap_cli.terminal.options import in_panel
+from hotlap_policies.td3.checkpoint import Checkpoint
+from hotlap_policies.td3.job import Job
 
 DEFAULT_OUT = Path("models/racer.npz")
 _RACING, _START = "Only for Hotlap-v0", "Where to start from"
@@ -81,12 +84,6 @@ def train_td3(
     ] = None,
     setting_file: options.SettingFile = None,
 ) -> None:
-    """Learn to race by trial and error, or to solve any Gymnasium environment with box spaces."""
-    from hotlap.errors import HotlapError
-    from hotlap_cli.terminal import td3 as td3_run
-    from hotlap_policies.td3.checkpoint import Checkpoint
-    from hotlap_policies.td3.job import Job
-
     if init and demos:
         raise HotlapError("start from --init or from --demos, not from both")
     if resume and out is None:
@@ -112,14 +109,14 @@ def train_td3(
         else Job.of(given, hyperparameters)
     )
     if show_recipe:
-        td3_run.show_recipe(job.recipe, as_json)
+        td3.show_recipe(job.recipe, as_json)
         return
 
-    td3_run.require_room(checkpoint, resume)
+    td3.require_room(checkpoint, resume)
     drawing = picture_file.PictureFile(
         picture, picture_file.beside(checkpoint.model), off=no_picture
     )
-    trainer = td3_run.train(job, checkpoint, resume=resume, init=init, demos=demos or [])
-    td3_run.conclude(trainer, checkpoint, drawing, as_json)
+    trainer = td3.train(job, checkpoint, resume=resume, init=init, demos=demos or [])
+    td3.conclude(trainer, checkpoint, drawing, as_json)
     if trainer.progress < 1:
         raise typer.Exit(130)

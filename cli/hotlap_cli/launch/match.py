@@ -1,51 +1,96 @@
-"""One race among the drivers of a command line, on a server of its own."""
+"""From the DRIVERs of a command to a match, and to a server for that one match."""
 
-import asyncio
-import dataclasses
-from collections.abc import Sequence
+import contextlib
+import socket
+from collections.abc import AsyncIterator, Sequence
+from dataclasses import dataclass, replace
 
-from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
-
+from hotlap.errors import HotlapError
+from hotlap.latency.budget import Budget
+from hotlap.race.plan import Entry
 from hotlap.wire.address import Address
-from hotlap.wire.policy.link import Service
-from hotlap_server.match.match import Match
-from hotlap_server.match.seats import Person, Seat
+from hotlap.wire.api import Pace
+from hotlap_cli.launch.server import open_results, serving
+from hotlap_cli.launch.services import Services, unreachable
+from hotlap_cli.terminal.output import say
+from hotlap_policies.drivers.spec import DriverSpec
+from hotlap_server.config import ServerConfig
+from hotlap_server.lobby.lobby import Lobby
+from hotlap_server.match.match import Conditions, Match
+from hotlap_server.match.runtime import Runtime
+from hotlap_server.match.seats import Seat, person_seat, policy_seat
+from hotlap_server.warm_up import compile_physics
 
 LATECOMER_S = 600.0  # the time that a person has to open the link
 
 
-def seats_for(services: Sequence[Service | None], budget_ms: float) -> list[Seat]:
-    return [
-        Seat("human", person=Person(patience_s=LATECOMER_S))
-        if service is None
-        else Seat(service.name, service, service.budget_ms or budget_ms)
-        for service in services
-    ]
+@dataclass(frozen=True)
+class Car:
+    """With both a driver and a person, the person corrects the driver."""
+
+    driver: DriverSpec | None = None
+    person: str | None = None  # their name
+    pace: Pace = "full"
+    throttle_cap: float | None = None  # in place of the pace's
+    name: str | None = None  # in place of the one that its service gives
+    problem: str | None = None  # why its driver is not to be started
+
+    @classmethod
+    def of(cls, spec: DriverSpec) -> "Car":
+        return cls(person=spec.text) if spec.kind == "human" else cls(spec)
 
 
-def links(server: Address, match: Match) -> list[Address]:
-    """One for each person's seat, or else one to watch."""
-    watch = dataclasses.replace(server, race=match.id)
-    return [dataclasses.replace(watch, token=person.token) for person in match.people] or [watch]
+@dataclass(frozen=True)
+class LocalMatch:
+    conditions: Conditions
+    cars: Sequence[Car]
+    budget: Budget  # of the drivers that have none of their own
 
 
-async def follow(match: Match) -> None:
-    """Shows each car's progress on a terminal until the race ends."""
-    console = Console(stderr=True)
-    if not console.is_terminal:
-        await match.ended.wait()
-        return
-    name, note = TextColumn("{task.description}", markup=False), TextColumn("{task.fields[note]}")
-    columns = (name, BarColumn(), TaskProgressColumn(), note)
-    plan = match.live.race.plan
-    # Drawn from the loop: a drawing thread would hold the GIL just when an answer arrives.
-    with Progress(*columns, console=console, transient=True, auto_refresh=False) as progress:
-        total = plan.laps * plan.track.length_m
-        bars = [progress.add_task(entry.name, total=total, note="") for entry in plan.entries]
-        while not match.ended.is_set():
-            race = match.live.race
-            for bar, score, misses in zip(bars, race.world.scores, race.turns.misses, strict=False):
-                progress.update(bar, completed=max(score.distance_m, 0), note=f"{misses} misses")
-            progress.refresh()
-            await asyncio.sleep(0.5)
+def assemble(stack: contextlib.ExitStack, local: LocalMatch, *, in_league: bool = False) -> Match:
+    """Its services end when the stack closes. In a league, one that fails to load only loses."""
+    conditions = local.conditions
+    conditions.plan(
+        (Entry(name="", budget_ms=None),) * len(local.cars)
+    )  # refuses, before any start
+    specs = {at: car.driver for at, car in enumerate(local.cars) if car.driver and not car.problem}
+    services = Services(
+        stack, specs, conditions.setting, lockstep=conditions.lockstep, in_league=in_league
+    )
+    compile_physics([conditions.track], conditions.setting)  # while they load
+
+    def driven(at: int, car: Car, spec: DriverSpec) -> Seat:
+        try:
+            service = unreachable(spec.name, car.problem) if car.problem else services[at]
+        except HotlapError as error:
+            if not in_league:
+                raise
+            service = unreachable(spec.name, str(error))
+        seat = policy_seat(service, spec.budget_ms or local.budget.ms, car.pace)
+        cap = car.throttle_cap or seat.throttle_cap
+        return replace(seat, name=car.name or seat.name, throttle_cap=cap)
+
+    seats = []
+    for at, car in enumerate(local.cars):
+        seat = driven(at, car, car.driver) if car.driver else None
+        seat = person_seat(car.person, seat, LATECOMER_S) if car.person else seat
+        assert seat is not None
+        seats.append(seat)
+    return Match(conditions, seats)
+
+
+@contextlib.asynccontextmanager
+async def hosting(
+    match: Match, budget: Budget, listener: socket.socket
+) -> AsyncIterator[tuple[Lobby, list[Address]]]:
+    """Runs the match. Gives a link for each person's seat, or else one to watch."""
+    config, results = ServerConfig(budget_ms=budget.ms, setting=match.conditions.setting), None
+    try:
+        results = open_results(config)
+    except HotlapError as error:  # a single race prints its result, so it can go ahead
+        say(f"results will not be stored: {error}")
+    lobby = Lobby(config, [match.conditions.track], Runtime(results))
+    async with serving(lobby, listener) as server:
+        lobby.open(match)
+        watch = replace(server, race=match.id)
+        yield lobby, [replace(watch, token=person.token) for person in match.people] or [watch]

@@ -1,52 +1,50 @@
 """A policy service as a child process."""
 
 import asyncio
-import os
-import sys
+import contextlib
+import functools
 import time
+from collections.abc import Iterator
 from multiprocessing.connection import Connection
-from typing import Self
 
 from hotlap.errors import HotlapError
+from hotlap.policy import Driver
 from hotlap.setting import Setting
-from hotlap.system.processes import SPAWN, follow_parent
+from hotlap.system.pauses import shorten_pauses
+from hotlap.system.processes import Child, ChildDied
 from hotlap.wire.channel import Channel
 from hotlap.wire.dialling import dial
+from hotlap.wire.hosting import address_of, hosted, listen
 from hotlap_cli.terminal.output import say
+from hotlap_policies.drivers import load_driver
+from hotlap_policies.drivers.remote import remote_driver
+from hotlap_policies.drivers.spec import DriverSpec
+from hotlap_policies.serving.service import create_app
 
 LOAD_S = 300.0
+LEAGUE_LOAD_S = 30.0
 POLL_S = 0.1
 RESTART_PAUSE_S, LONGEST_RESTART_PAUSE_S = 0.5, 30.0
 
 
 class ServiceProcess:
-    """Starts at once and loads in the background, so make all of them before waiting for any."""
+    """Starts at once and loads in the background, so make all of them before waiting for any.
 
-    def __init__(self, driver: str, setting: Setting, *, quiet: bool = False) -> None:
-        self.name, self.url = driver, ""  # as the service says, once it is ready
-        self._orders = (driver, setting, quiet)
-        self._start()
+    One of a league's entries may print nothing, and has less time to load.
+    """
 
-    def __enter__(self) -> Self:
-        return self
+    def __init__(self, spec: DriverSpec, setting: Setting, *, in_league: bool = False) -> None:
+        self.name, self.url = spec.name, ""  # as the service says, once it is ready
+        work = functools.partial(_serve, spec, setting)
+        self._start = functools.partial(Child, spec.source, work, quiet=in_league)
+        self._child, self._load_s = self._start(), LEAGUE_LOAD_S if in_league else LOAD_S
 
-    def __exit__(self, *_: object) -> None:
-        self._process.kill()  # it holds nothing that needs saving
-        self._process.join()
-        self._reports.close()
+    def close(self) -> None:
+        self._child.close()  # it holds nothing that needs saving
 
-    def wait_ready(self, seconds: float = LOAD_S) -> Self:
-        driver = self._orders[0]
-        try:
-            if not self._reports.poll(seconds):
-                raise HotlapError(f"{driver} did not load within {seconds:g} s")
-            report = self._reports.recv()
-        except (EOFError, BrokenPipeError) as error:
-            raise HotlapError(f"{driver} died while loading") from error
-        if isinstance(report, str):
-            raise HotlapError(report)
-        self.name, self.url = report
-        return self
+    def wait_ready(self) -> None:
+        if not self.url:
+            self._hear()
 
     async def dial(self) -> Channel:
         return await dial(self.url)
@@ -55,54 +53,45 @@ class ServiceProcess:
         """Starts it again whenever it dies, ever less often if it does not last."""
         pause_s, started = RESTART_PAUSE_S, time.monotonic()
         while True:
-            while self._process.is_alive():
+            while self._child.process.is_alive():
                 await asyncio.sleep(POLL_S)
             if time.monotonic() - started > LONGEST_RESTART_PAUSE_S:
                 pause_s = RESTART_PAUSE_S
             say(f"{self.name} has died; starting it again in {pause_s:g} s")
             await asyncio.sleep(pause_s)
             pause_s, started = min(2 * pause_s, LONGEST_RESTART_PAUSE_S), time.monotonic()
-            self._reports.close()
-            await asyncio.to_thread(self._start)
+            self.close()
+            self._child = self._start()
             try:
-                await asyncio.to_thread(self.wait_ready)
+                await asyncio.to_thread(self._hear)
             except HotlapError as error:
                 say(str(error))
-                self._process.kill()
+                self._child.process.kill()
             except asyncio.CancelledError:
-                self._process.kill()  # which ends the thread's wait
+                self._child.process.kill()  # which ends the thread's wait
                 raise
 
-    def _start(self) -> None:
-        self._reports, theirs = SPAWN.Pipe(duplex=False)
-        with theirs:
-            self._process = SPAWN.Process(target=_serve, args=(theirs, *self._orders))
-            self._process.start()
+    def _hear(self) -> None:
+        try:
+            self.name, self.url = self._child.receive(self._load_s)
+        except ChildDied as error:
+            raise HotlapError(f"{error} while loading") from error
 
 
-def _serve(reports: Connection, spec: str, setting: Setting, quiet: bool) -> None:
-    follow_parent()
-    # What a user's code prints goes to standard error, and it reads nothing.
-    nowhere = os.open(os.devnull, os.O_RDWR)
-    os.dup2(nowhere, 0)
-    os.dup2(nowhere if quiet else 2, 1)
-    os.dup2(1, 2)
-    sys.stdout = sys.stderr
+@contextlib.contextmanager
+def isolated(spec: DriverSpec, setting: Setting) -> Iterator[Driver]:
+    """A league's entry, in a process of its own for as long as the block runs."""
+    with contextlib.closing(ServiceProcess(spec, setting, in_league=True)) as process:
+        process.wait_ready()
+        yield remote_driver(process.url, called=f"the process of {process.name}")
 
-    from hotlap.system.pauses import shorten_pauses
-    from hotlap.wire.hosting import address_of, hosted, listen
-    from hotlap_policies.drivers import load_driver
-    from hotlap_policies.serving.service import create_app
 
+def _serve(spec: DriverSpec, setting: Setting, pipe: Connection) -> None:
     async def serve() -> None:
-        driver = load_driver(spec, setting)
-        listener = listen("127.0.0.1", 0)
+        driver, listener = load_driver(spec, setting), listen("127.0.0.1", 0)
         async with hosted(create_app(driver), listener):
             shorten_pauses()
-            reports.send((driver.name, f"ws://{address_of(listener)}"))
+            pipe.send((driver.name, f"ws://{address_of(listener)}"))
             await asyncio.Event().wait()
 
-    try:
-        asyncio.run(serve())
-    except HotlapError as error:
-        reports.send(str(error))
+    asyncio.run(serve())

@@ -1,102 +1,82 @@
-"""The DRIVERs of a command line, as services that a server can dial."""
+"""DRIVERs as services that a server can dial."""
 
 import asyncio
 import contextlib
 import functools
-import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Mapping
+from dataclasses import replace
 
-from hotlap.latency.budget import Budget
 from hotlap.setting import Setting
-from hotlap.wire.channel import Channel, ChannelClosed, Refused
+from hotlap.wire.channel import Channel, ChannelClosed
 from hotlap.wire.codec import WireError
-from hotlap.wire.dialling import check_address, dial, public_address
+from hotlap.wire.dialling import check_address, dial
 from hotlap.wire.policy.link import Service, greet
+from hotlap.wire.refusal import Refused
 from hotlap_cli.launch.service_process import ServiceProcess
 from hotlap_policies.drivers import load_driver
+from hotlap_policies.drivers.spec import DriverSpec
 
-HUMAN = "human"
 SHIPPED_FIELD = ("rules", "mlp", "td3")
 
 
-@dataclass(frozen=True)
-class Entrant:
-    driver: str
-    budget_ms: float | None = None
+class Services:
+    """Starts the processes that the seats' drivers need. They end when the stack closes.
 
-    @classmethod
-    def parse(cls, spec: str) -> "Entrant":
-        own = re.fullmatch(r"(.+)@(\d+(?:\.\d+)?) ?ms", spec)
-        return cls(own[1], Budget(float(own[2])).ms) if own else cls(spec)
-
-    @property
-    def is_remote(self) -> bool:
-        return self.driver.startswith(("ws://", "wss://"))
-
-    @property
-    def is_stateless(self) -> bool:
-        return self.driver in SHIPPED_FIELD or self.driver.endswith(".npz")
-
-
-async def _undialled() -> Channel:
-    raise ChannelClosed("it answers only in lockstep")
-
-
-class Field:
-    """Starts a process for each driver that needs one. They end when the stack closes."""
+    The cars of one driver share a process, unless it is Python code, which may keep state in its
+    module. In `lockstep`, our own stateless drivers need none: they are called in this process.
+    """
 
     def __init__(
         self,
         stack: contextlib.ExitStack,
-        specs: Sequence[str],
+        specs: Mapping[int, DriverSpec],
         setting: Setting,
         *,
         lockstep: bool = False,
+        in_league: bool = False,
     ) -> None:
-        self.entrants = [Entrant.parse(spec) for spec in specs]
-        self._setting = setting
-        self.processes = {
-            seat: stack.enter_context(ServiceProcess(entrant.driver, setting))
-            for seat, entrant in enumerate(self.entrants)
-            if entrant.driver != HUMAN
-            and not entrant.is_remote
-            and not (lockstep and entrant.is_stateless)
-        }
+        self.processes: dict[Hashable, ServiceProcess] = {}
+        self._specs, self._setting = specs, setting
+        self._services: dict[Hashable, Service] = {}
+        for seat, spec in specs.items():
+            needs_one = spec.kind != "remote" and not (lockstep and spec.batches)
+            if needs_one and self._key(seat) not in self.processes:
+                process = ServiceProcess(spec, setting, in_league=in_league)
+                self.processes[self._key(seat)] = stack.enter_context(contextlib.closing(process))
 
-    def services(self, api_key: str | None = None) -> list[Service | None]:
-        """Waits until all have loaded. A person has no service."""
-        services: list[Service | None] = []
-        remotes: dict[Entrant, Service] = {}  # cars of one service may share a batch
-        for seat, entrant in enumerate(self.entrants):
-            if seat in self.processes:
-                process = self.processes[seat].wait_ready()
-                services.append(Service(process.name, process.dial, entrant.budget_ms))
-            elif entrant.is_remote:
-                if entrant not in remotes:
-                    url = check_address(entrant.driver)
-                    name = asyncio.run(self._name_of(url, api_key))
-                    remotes[entrant] = Service(
-                        name, functools.partial(dial, url, api_key), entrant.budget_ms
-                    )
-                services.append(remotes[entrant])
-            elif entrant.is_stateless:
-                if entrant not in remotes:
-                    driver = load_driver(entrant.driver, self._setting)
-                    remotes[entrant] = Service(
-                        driver.name, _undialled, entrant.budget_ms, driver=driver
-                    )
-                services.append(remotes[entrant])
+    def __getitem__(self, seat: int) -> Service:
+        """Waits until it has loaded. Cars that may share a request get the same object."""
+        spec, key = self._specs[seat], self._key(seat)
+        if key not in self._services:
+            if process := self.processes.get(key):
+                process.wait_ready()
+                self._services[key] = Service(process.name, process.dial)
+            elif spec.kind == "remote":
+                self._services[key] = asyncio.run(self._remote(spec))
             else:
-                services.append(None)
-        return services
+                driver = load_driver(spec, self._setting)
+                service = unreachable(driver.name, "it answers only in lockstep")
+                self._services[key] = replace(service, driver=driver)
+        return self._services[key]
 
-    async def _name_of(self, url: str, api_key: str | None) -> str:
+    def _key(self, seat: int) -> Hashable:
+        spec = self._specs[seat]
+        return seat if spec.kind == "python" else replace(spec, budget_ms=None)
+
+    async def _remote(self, spec: DriverSpec) -> Service:
         """Refuses a service of another setting. One that is down may yet come up, so it races."""
+        name, connect = None, functools.partial(dial, check_address(spec.text), spec.api_key)
         with contextlib.suppress(ChannelClosed, Refused, WireError):
-            channel = await dial(url, api_key)
+            channel = await connect()
             try:
-                return (await greet(channel, self._setting)).name or public_address(url)
+                name = (await greet(channel, self._setting)).name
             finally:
                 await channel.close()
-        return public_address(url)
+        return Service(name or spec.name, connect)
+
+
+def unreachable(name: str, reason: str) -> Service:
+    async def refuse() -> Channel:
+        raise ChannelClosed(reason)
+
+    return Service(name, refuse)

@@ -1,35 +1,23 @@
-"""Ctrl-C and SIGTERM as a request to finish in good order, on any system."""
+"""An event loop that a signal asks to finish."""
 
 import asyncio
-import signal
 from collections.abc import Callable, Coroutine
 from typing import Any, TypeVar
+
+from hotlap.system.signals import stop_requests
 
 Result = TypeVar("Result")
 
 
 def run_stoppable(main: Callable[[asyncio.Event], Coroutine[Any, Any, Result]]) -> Result:
     """Runs `main`, and sets its event at the first signal. A second one ends the process."""
-    signals = (signal.SIGINT, signal.SIGTERM)
-    before = [signal.getsignal(number) for number in signals]
 
     async def run() -> Result:
         stop, loop = asyncio.Event(), asyncio.get_running_loop()
+        with stop_requests(lambda: loop.call_soon_threadsafe(stop.set)):
+            return await main(stop)
 
-        def on_signal(*_: object) -> None:
-            loop.call_soon_threadsafe(stop.set)
-            for number in signals:
-                signal.signal(number, signal.SIG_DFL)
-
-        for number in signals:
-            signal.signal(number, on_signal)
-        return await main(stop)
-
-    try:
-        return asyncio.run(run())
-    finally:
-        for number, handler in zip(signals, before, strict=True):
-            signal.signal(number, handler)
+    return asyncio.run(run())
 
 
 async def until(stop: asyncio.Event, *works: Coroutine[Any, Any, object]) -> None:

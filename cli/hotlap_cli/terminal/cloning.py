@@ -1,4 +1,4 @@
-"""What `hotlap train mlp` shows and saves: before training, during it and after it."""
+"""What `hotlap train mlp` shows: before training, during it and after it."""
 
 import json
 import shlex
@@ -6,7 +6,6 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import numpy as np
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
@@ -19,7 +18,7 @@ from hotlap_policies.cloning import loss
 from hotlap_policies.cloning.dataset import SteeringMix
 from hotlap_policies.cloning.diagnosis import TrainingReport, examine
 from hotlap_policies.cloning.recipe import Recipe
-from hotlap_policies.cloning.training import Trainer, new_network
+from hotlap_policies.cloning.training import Trainer, gradient_gaps
 from hotlap_policies.network.model import load_model
 
 if TYPE_CHECKING:
@@ -37,9 +36,7 @@ def require_replaceable(out: Path) -> None:
 
 
 def check_gradients(recipe: Recipe, setting: Setting, as_json: bool) -> None:
-    rng = np.random.default_rng(recipe.seed)
-    network = new_network(recipe, setting.state_size, rng)
-    gaps = loss.check_gradients(network, loss.random_batch(network, recipe.steer_weight, rng))
+    gaps = gradient_gaps(recipe, setting.state_size)
     worst = max(gaps.values())
     if as_json:
         print(json.dumps({"gaps": gaps, "passed": worst <= loss.TOLERANCE}, indent=2))
@@ -47,11 +44,11 @@ def check_gradients(recipe: Recipe, setting: Setting, as_json: bool) -> None:
         say(f"{name:>10}: worst relative gap {gap:.1e}")
     if not worst <= loss.TOLERANCE:
         raise HotlapError(f"backpropagation is off by {worst:.1e}, over {loss.TOLERANCE:g}")
-    say(f"All {len(network.parameters):,} gradients agree with central differences to 1e-6.")
+    say("All gradients agree with central differences to 1e-6.")
 
 
 def train(trainer: Trainer, out: Path) -> bool:
-    """Saves each best model as it comes. False if Ctrl-C cut the run short."""
+    """False if Ctrl-C cut the run short."""
     _introduce(trainer)
     console = Console(stderr=True)
     columns = BarColumn(20), TimeElapsedColumn(), TextColumn("{task.description}", markup=False)
@@ -60,21 +57,18 @@ def train(trainer: Trainer, out: Path) -> bool:
             *columns, console=console, transient=True, disable=not sys.stderr.isatty()
         ) as bar:
             task = bar.add_task("", total=trainer.most_epochs)
-            for epoch in trainer.run():
+            for epoch in trainer.run_saving(out):
                 line = (
                     f"epoch {epoch.number:3}: loss {epoch.training_loss:.4f}, "
                     f"validation {epoch.validation_loss:.4f}"
                 )
                 bar.update(task, advance=1, description=line)
-                if epoch.is_best and trainer.best:
-                    trainer.best.model.save(out)
                 if epoch.failed_runs is not None:
                     line += f", {epoch.failed_runs}/{trainer.driving_test.runs} test drives fail"
                     say(line + ", taught" * bool(epoch.round) + ", saved" * epoch.is_best)
     except KeyboardInterrupt:
         if trainer.best is None:
             raise
-        trainer.best.model.save(out)  # in case it came in the middle of saving
         say(f"Stopped. {out} holds the best so far, from epoch {trainer.best.epoch}.")
         return False
     return True
@@ -88,7 +82,7 @@ def conclude(trainer: Trainer, out: Path, drawing: PictureFile, as_json: bool) -
         _print_report(summary, out)
 
     def draw() -> "Figure":
-        from hotlap_policies.cloning.pictures import training_picture
+        from hotlap_policies.cloning.pictures import training_picture  # noqa: PLC0415
 
         return training_picture(out.stem, summary, runs)
 

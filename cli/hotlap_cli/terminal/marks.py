@@ -1,15 +1,12 @@
 """Prints how a driver did on each track, against the three marks."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from hotlap_cli.terminal.output import fixed, print_table
-
-if TYPE_CHECKING:
-    from hotlap_policies.evaluation.marks import MarkedReport
+from hotlap_policies.evaluation.marks import MAX_LAP_RATIO, MAX_LATERAL, MIN_FINISHED, MarkedReport
 
 
-def print_marks(title: str, reports: Sequence["MarkedReport"]) -> None:
+def print_marks(title: str, reports: Sequence[MarkedReport]) -> None:
     """The column for the demonstrator's pace appears only where it is known."""
     paced = any(report.demo_lap_s for report in reports)
     columns = ["<track", "finished", "offset", "lap s", "± s", *["x demo"] * paced]
@@ -32,7 +29,7 @@ def print_marks(title: str, reports: Sequence["MarkedReport"]) -> None:
     )
 
 
-def _verdict(report: "MarkedReport") -> str:
+def _verdict(report: MarkedReport) -> str:
     marks = report.marks
     named = {"finishes": marks.finishes, "offset": marks.stays_central, "pace": marks.keeps_pace}
     missed = [name for name, met in named.items() if met is False]
@@ -42,8 +39,6 @@ def _verdict(report: "MarkedReport") -> str:
 
 
 def marks_legend() -> str:
-    from hotlap_policies.evaluation.marks import MAX_LAP_RATIO, MAX_LATERAL, MIN_FINISHED
-
     return (
         f"Marks: {MIN_FINISHED:.0%} of the starts finish; the offset from the middle is under "
         f"{MAX_LATERAL:.0%} of the width;\nthe lap is within {MAX_LAP_RATIO} x the demos', "

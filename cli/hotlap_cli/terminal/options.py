@@ -2,14 +2,13 @@
 
 from collections.abc import Container
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import typer
 
-if TYPE_CHECKING:
-    from hotlap.setting import Setting
-
-Number = TypeVar("Number", int, float)
+from hotlap.errors import HotlapError
+from hotlap.setting import DEFAULT_SETTING, Setting
+from hotlap.toml_file import read_toml
 
 DRIVER_HELP = "rules, keyboard, mlp, td3, a model file, file.py:function, file.py:Class or ws://..."
 TRACK_HELP = "oval, meadow, chicane, hairpins, eight, random:SEED or a file."
@@ -66,26 +65,20 @@ def in_panel(panel: str | None, text: str, *names: str, **more: Any) -> Any:
 
 def refuse(context: typer.Context, names: Container[str], reason: str) -> None:
     """An option that would do nothing is a mistake, and is not passed over in silence."""
-    from hotlap.errors import HotlapError
-
     for option in context.command.params:
         source = context.get_parameter_source(option.name or "")
         if option.name in names and source is not None and source.name == "COMMANDLINE":
             raise HotlapError(f"{option.opts[0]} {reason}")
 
 
-def numbers(option: str, text: str, kind: type[Number]) -> tuple[Number, ...]:
+def numbers(option: str, text: str) -> tuple[float, ...]:
     """Reads a list such as 10,50,100."""
     try:
-        return tuple(kind(word) for word in text.replace(",", " ").split())
+        return tuple(float(word) for word in text.replace(",", " ").split())
     except ValueError as error:
-        whole = "whole " if kind is int else ""
-        message = f"{text!r} is not {whole}numbers with commas between them"
+        message = f"{text!r} is not numbers with commas between them"
         raise typer.BadParameter(message, param_hint=option) from error
 
 
-def load_setting(path: Path | None) -> "Setting":
-    from hotlap.setting import DEFAULT_SETTING, Setting
-    from hotlap.toml_file import read_toml
-
+def load_setting(path: Path | None) -> Setting:
     return DEFAULT_SETTING if path is None else read_toml(path, Setting)

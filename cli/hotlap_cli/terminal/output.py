@@ -7,6 +7,14 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
+from rich import box
+from rich.console import Console
+from rich.live import Live
+from rich.table import Table
+from rich.text import Text
+
+from hotlap.errors import HotlapError
+
 
 def say(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
@@ -14,11 +22,6 @@ def say(message: str) -> None:
 
 def print_table(title: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Cells are plain text, never markup. A column whose name starts with '<' is left-aligned."""
-    from rich import box
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
-
     table = Table(
         title=Text(title),
         title_justify="left",
@@ -49,10 +52,6 @@ def prints_to_stderr() -> Iterator[None]:
 @contextlib.contextmanager
 def progress_line() -> Iterator[Callable[[str], None]]:
     """A line that is rewritten on a terminal, by the caller and so with no thread of its own."""
-    from rich.console import Console
-    from rich.live import Live
-    from rich.text import Text
-
     console = Console(stderr=True)
     if not console.is_terminal:
         yield lambda text: None
@@ -63,8 +62,6 @@ def progress_line() -> Iterator[Callable[[str], None]]:
 
 def require_writable(path: Path) -> None:
     """Finds out before the work, and not after it, that its result could not be saved."""
-    from hotlap.errors import HotlapError
-
     folder = next(parent for parent in path.absolute().parents if parent.exists())
     if path.is_dir():
         raise HotlapError(f"cannot write {path}: it is a folder")

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from hotlap.errors import HotlapError
+from hotlap.files.archive import write_atomically
 from hotlap_cli.terminal.output import require_writable, say
+from hotlap_policies.reports.pictures import FORMATS, OUR_MARK, render
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-FORMATS = (".png", ".svg", ".pdf")
-_OUR_MARK = b"tEXtCreator\0Hotlap"  # near the start of each PNG that `save_picture` writes
 
 Picture = Annotated[
     Path | None,
@@ -39,31 +39,33 @@ def beside(model: Path) -> Path:
     path = model.with_suffix(".png") if model.suffix == ".npz" else Path(f"{model}.png")
     try:
         with path.open("rb") as file:
-            return path if _OUR_MARK in file.read(1024) else unused(path)
+            return path if OUR_MARK in file.read(1024) else unused(path)
     except OSError:
         return unused(path)
+
+
+def require_picture_name(path: Path) -> None:
+    if path.suffix[1:].lower() not in FORMATS:
+        raise HotlapError(f"{path}: a picture's name must end in .png, .svg or .pdf")
+    require_writable(path)
+
+
+def save_picture(figure: "Figure", path: Path) -> None:
+    write_atomically(path, render(figure, path.suffix[1:].lower()))
 
 
 class PictureFile:
     """Make it before the work, so that a bad name is refused before the work."""
 
     def __init__(self, asked: Path | None, default: Path | None, *, off: bool = False) -> None:
-        from hotlap.errors import HotlapError
-
         self._asked = asked is not None
         self.path = None if off else asked or default
-        if asked and asked.suffix.lower() not in FORMATS:
-            raise HotlapError(f"--picture must end in {', '.join(FORMATS)}: {asked}")
         if asked:
-            require_writable(asked)
+            require_picture_name(asked)
 
     def save(self, draw: Callable[[], "Figure"]) -> None:
-        from hotlap.errors import HotlapError
-
         if self.path is None:
             return
-        from hotlap_policies.evaluation.pictures import save_picture
-
         try:
             save_picture(draw(), self.path)
         except HotlapError as error:

@@ -1,6 +1,6 @@
 """The stages of `hotlap takeover`, each in a window or else unattended."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -8,24 +8,27 @@ from hotlap.errors import HotlapError
 from hotlap.latency.budget import Budget
 from hotlap.setting import Setting
 from hotlap.tracks.track import Track
-from hotlap_cli.launch.window import LocalMatch, drive_locally
+from hotlap_cli.launch.match import Car, LocalMatch
+from hotlap_cli.launch.window import drive_locally
 from hotlap_cli.terminal.output import say
 from hotlap_cli.terminal.picture_file import PictureFile
 from hotlap_policies.cloning.dataset import Trajectory, load_dataset
-from hotlap_policies.cloning.driving_test import driver_of
 from hotlap_policies.cloning.shadow import MAX_MEDIAN_GAP, ShadowReport, shadow
 from hotlap_policies.cloning.takeover import LAPS, THROTTLE_CAPS, StageReport, drive_alone
+from hotlap_policies.drivers.spec import DriverSpec
 from hotlap_policies.network.model import Model
+from hotlap_server.match.match import Conditions
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+PLAYER = "player"
 TITLES = {1: "shadow", 2: f"throttle capped at {THROTTLE_CAPS[2]}", 3: "full speed"}
 
 
 @dataclass(frozen=True)
-class Handover:
-    path: Path
+class Takeover:
+    spec: DriverSpec
     model: Model
     setting: Setting
     track: Track
@@ -40,12 +43,12 @@ class Handover:
             return self._shadow(self.trajectory or self._persons_lap())
         cap = THROTTLE_CAPS[stage]
         if self.trajectory:
-            driver = driver_of(self.model, self.path.stem)
+            driver = self.model.driver(self.spec.name)
             return drive_alone(driver, self.track, cap, self.seed, self.budget, self.setting)
 
         caption = f"Stage {stage} of 3, {TITLES[stage]}: it drives, and a key takes over"
         say(caption)
-        match = replace(self._match(LAPS), pupil=str(self.path.absolute()), pupil_throttle_cap=cap)
+        match = self._match(LAPS, Car(self.spec, PLAYER, throttle_cap=cap))
         result, corrections = drive_locally(match, record=self.record, caption=caption)
         if result is None:
             raise HotlapError(
@@ -53,15 +56,15 @@ class Handover:
             )
         return StageReport.judge(result.cars[-1], cap, [str(path) for path in corrections])
 
-    def _match(self, laps: int) -> LocalMatch:
-        return LocalMatch(
-            self.track, laps, seed=self.seed, budget_ms=self.budget.ms, setting=self.setting
-        )
+    def _match(self, laps: int, car: Car) -> LocalMatch:
+        return LocalMatch(Conditions(self.track, self.setting, laps, self.seed), [car], self.budget)
 
     def _persons_lap(self) -> Trajectory:
         caption = "Stage 1 of 3, shadow: you drive a lap, and it only predicts"
         say(caption)
-        result, demos = drive_locally(self._match(1), record=self.record, caption=caption)
+        result, demos = drive_locally(
+            self._match(1, Car(person=PLAYER)), record=self.record, caption=caption
+        )
         if result is None:
             raise HotlapError("the window closed during stage 1")
         if not demos:
@@ -72,9 +75,9 @@ class Handover:
         summary, predicted, strange = shadow(self.model, trajectory, self.setting)
 
         def draw() -> "Figure":
-            from hotlap_policies.cloning.pictures import shadow_picture
+            from hotlap_policies.cloning.pictures import shadow_picture  # noqa: PLC0415
 
-            return shadow_picture(self.path.stem, trajectory, predicted, strange)
+            return shadow_picture(self.spec.name, trajectory, predicted, strange)
 
         self.drawing.save(draw)
         return summary

@@ -9,12 +9,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from hotlap.arrays import Floats
-from hotlap.physics.simulator import Simulator
-from hotlap.physics.starts import MAX_SEED, seeded_start
-from hotlap.policy import Crew, Driver, PolicyError, usable
-from hotlap.setting import TICK_RATE, Setting
+from hotlap.latency.budget import DEFAULT_BUDGET, Budget
+from hotlap.physics.starts import MAX_SEED
+from hotlap.policy import Driver, PolicyError
+from hotlap.race.local_cars import LocalCars
+from hotlap.setting import Setting
 from hotlap.tracks.track import Track
-from hotlap_policies.network.model import Model
+from hotlap_policies.evaluation.laps import Laps
+from hotlap_policies.evaluation.runs import Trial
 
 STARTS = 6  # on each track
 SECONDS = 20
@@ -22,32 +24,27 @@ KEEP_EVERY = 3  # ticks; neighbours are near copies
 
 
 def corrections(
-    pupil: Model,
+    pupil: Driver,
     teacher: Driver,
     tracks: Sequence[Track],
+    budget: Budget,
     setting: Setting,
     rng: np.random.Generator,
 ) -> tuple[Floats, Floats]:
-    """The states that the pupil reaches, each run up to its first crash, and the teacher's actions.
+    """The states that the pupil reaches under its budget, and the teacher's actions for them.
 
     The teacher sees every tick of a run in order, so one with a memory works too.
     """
     count = len(tracks) * STARTS
-    simulator = Simulator(tracks, count, setting)
-    for car, seed in enumerate(rng.integers(1, MAX_SEED, count).tolist()):
-        simulator.place(car, seeded_start(tracks[car // STARTS], seed), car // STARTS)
-    crew, cars = Crew(teacher, count), np.arange(count)
+    trial = Trial(STARTS, budget=budget, setting=setting, time_limit_s=SECONDS)
+    laps = Laps(tracks, trial, rng.integers(1, MAX_SEED, count).tolist())
+    advisers = LocalCars([teacher] * count, [DEFAULT_BUDGET] * count)
     states, actions = [], []
-    for tick in range(SECONDS * TICK_RATE):
-        seen = simulator.states[cars]
-        plans, non_finite = usable(crew.plans(cars, seen.copy(), 1))
-        if non_finite is not None:
-            raise PolicyError(f"the teacher {teacher.name} gave an action that is not finite")
-        if tick % KEEP_EVERY == 0:
-            states.append(seen)
-            actions.append(plans[:, 0])
-        simulator.step(pupil.act(simulator.states))
-        cars = np.flatnonzero((simulator.cars["crashes"] == 0) & (simulator.cars["rescues"] == 0))
-        if not len(cars):
-            break
+    for _ in laps.driven_by(pupil):
+        for advice in advisers.ask(laps.tick, laps.running, laps.states):
+            if advice.plans is None:
+                raise PolicyError(f"the teacher {teacher.name} gave an action that is not finite")
+            if laps.tick % KEEP_EVERY == 0:
+                states.append(laps.states[advice.cars])
+                actions.append(advice.plans[:, 0])
     return np.concatenate(states), np.concatenate(actions)

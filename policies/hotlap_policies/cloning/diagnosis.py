@@ -8,11 +8,11 @@ from pydantic import BaseModel
 from hotlap.setting import SPEED, STEERING
 from hotlap.tracks.catalog import SHIPPED, load_track
 from hotlap_policies.cloning.dataset import SteeringMix
-from hotlap_policies.cloning.driving_test import driver_of
 from hotlap_policies.cloning.training import Best, Epoch, Trainer
 from hotlap_policies.drivers.keyboard import RELEASED
+from hotlap_policies.evaluation.laps import evaluate
 from hotlap_policies.evaluation.marks import MAX_LAP_RATIO, MAX_LATERAL, MarkedReport, mark
-from hotlap_policies.evaluation.runs import Runs, Trial, evaluate, report
+from hotlap_policies.evaluation.runs import Runs, Trial, report
 from hotlap_policies.network.backprop import Array, Network
 
 ENOUGH_S = 180
@@ -61,7 +61,7 @@ def examine(trainer: Trainer) -> tuple[TrainingReport, list[Runs]]:
     known = {track.name.split("-")[0] for track in home}  # a mirrored track is no new one
     unseen = [load_track(name) for name in SHIPPED if name not in known][-1:]
     trial = Trial(budget=trainer.driving_test.budget, setting=data.setting)
-    runs = evaluate(driver_of(model), home + unseen, trial)
+    runs = evaluate(model.driver("clone"), home + unseen, trial)
     reports = [mark(report(one), data.lap_s(one.track)) for one in runs]
     own = reports[: len(home)]
     layers = layer_statistics(model.network, trainer.validation.inputs)

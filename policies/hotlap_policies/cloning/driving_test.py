@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from hotlap.latency.budget import Budget
-from hotlap.policy import Driver
 from hotlap.setting import TICK_RATE
 from hotlap.tracks.catalog import SHIPPED, load_track, load_tracks
 from hotlap.tracks.track import Track
 from hotlap_policies.cloning.dataset import Dataset, distinct_tracks, same_track
+from hotlap_policies.evaluation.laps import evaluate
 from hotlap_policies.evaluation.marks import MAX_LAP_RATIO, MAX_LATERAL
-from hotlap_policies.evaluation.runs import Runs, Trial, evaluate
+from hotlap_policies.evaluation.runs import Runs, Trial
 from hotlap_policies.network.model import Model
 
 STARTS = 8  # on each track
@@ -51,7 +51,7 @@ class DrivingTest:
 
     def judge(self, model: Model) -> Faults:
         trial = Trial(STARTS, SEED, self.budget, setting=self.data.setting, time_limit_s=SECONDS)
-        runs = evaluate(driver_of(model), self.home + self.away, trial)
+        runs = evaluate(model.driver("clone"), self.home + self.away, trial)
         failures = [int((one.crashed | one.stalled).sum()) for one in runs]
         home = len(self.home)
         missed = sum(self._marks_missed(one) for one in runs[:home])
@@ -63,7 +63,3 @@ class DrivingTest:
         lap_s = self.data.lap_s(runs.track)
         slow = lap_s is not None and speed * lap_s * MAX_LAP_RATIO < runs.track.length_m
         return int(wide) + int(slow)
-
-
-def driver_of(model: Model, name: str = "clone") -> Driver:
-    return Driver(name, lambda: model.act, True, model.setting, model.sha256)

@@ -12,18 +12,9 @@ from hotlap.arrays import Bools, Floats
 from hotlap.setting import SPEED, TICK_RATE
 from hotlap_policies.cloning.dataset import SteeringMix, Trajectory
 from hotlap_policies.cloning.diagnosis import TrainingReport
-from hotlap_policies.evaluation.pictures import (
-    FAULT,
-    LINE,
-    STALL,
-    Style,
-    draw_runs,
-    legend,
-    literal,
-    page,
-    track_panel,
-)
+from hotlap_policies.evaluation.pictures import Style, draw_runs, legend, page, track_panel
 from hotlap_policies.evaluation.runs import Runs
+from hotlap_policies.reports.pictures import FAULT, LINE, STALL, literal
 
 SHOWN_S = 20  # of a shadow test's steering
 

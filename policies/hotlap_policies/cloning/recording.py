@@ -7,7 +7,7 @@ from hotlap.latency.budget import DEFAULT_BUDGET, Budget
 from hotlap.policy import Driver
 from hotlap.race.plan import MAX_LAPS, Entry, RacePlan
 from hotlap.race.recorder import Recorder
-from hotlap.race.rollout import turns
+from hotlap.race.rollout import race_rollout
 from hotlap.race.rules import Race
 from hotlap.setting import DEFAULT_SETTING, Setting
 from hotlap.tracks.track import Track
@@ -25,7 +25,7 @@ def record(
     entry = Entry(name=driver.name, budget_ms=budget.ms, model_sha256=driver.model_sha256)
     race = Race(RacePlan(track, (entry,), MAX_LAPS, seed, seconds, setting=setting))
     recorder = Recorder(on=True)
-    for _ in turns(race, [driver]):
+    for _ in race_rollout(race, [driver]):
         if race.turns.problems[0]:
             raise HotlapError(f"{driver.name}: {race.turns.problems[0]}")
         if race.tick:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 from pydantic import BaseModel
@@ -14,7 +15,7 @@ from hotlap.setting import TICK_S
 from hotlap_policies.cloning.dagger import corrections
 from hotlap_policies.cloning.dataset import Dataset
 from hotlap_policies.cloning.driving_test import DrivingTest, Faults
-from hotlap_policies.cloning.loss import Batch, loss
+from hotlap_policies.cloning.loss import Batch, check_gradients, loss, random_batch
 from hotlap_policies.cloning.novelty import examples_of
 from hotlap_policies.cloning.reaction import answers, reactions
 from hotlap_policies.cloning.recipe import Recipe
@@ -91,11 +92,25 @@ class Trainer:
         yield from self._fit(self.recipe.epochs)
         while self.teacher and self._round < self.recipe.rounds:
             self._round += 1
-            pupil, tracks = self._model(self.network), self.driving_test.home
-            states, actions = corrections(pupil, self.teacher, tracks, self.data.setting, self.rng)
+            pupil, test = self._model(self.network).driver("clone"), self.driving_test
+            states, actions = corrections(
+                pupil, self.teacher, test.home, test.budget, self.data.setting, self.rng
+            )
             self._states = np.vstack([self._states, states])
             self._actions = np.vstack([self._actions, actions])
             yield from self._fit(min(self.recipe.epochs, ROUND_EPOCHS))
+
+    def run_saving(self, out: Path) -> Iterator[Epoch]:
+        """As `run`, but however it ends, `out` holds the best model so far."""
+        try:
+            for epoch in self.run():
+                if epoch.is_best and self.best:
+                    self.best.model.save(out)
+                yield epoch
+        except KeyboardInterrupt:
+            if self.best:  # it may have come in the middle of saving
+                self.best.model.save(out)
+            raise
 
     def _fit(self, epochs: int) -> Iterator[Epoch]:
         recipe = self.recipe
@@ -168,6 +183,13 @@ class Trainer:
         """Drawn as the training rows are, so that the two losses can be compared, but only once."""
         samples = Samples(self.data.states[rows], self._answers[rows], self.coding, self.recipe)
         return samples.draw(self.rng, min(len(samples.rows.inputs), MAX_VALIDATION_ROWS))
+
+
+def gradient_gaps(recipe: Recipe, state_size: int) -> dict[str, float]:
+    """How far backpropagation is from central differences, in a new network of this recipe."""
+    rng = np.random.default_rng(recipe.seed)
+    network = new_network(recipe, state_size, rng)
+    return check_gradients(network, random_batch(network, recipe.steer_weight, rng))
 
 
 def new_network(recipe: Recipe, state_size: int, rng: np.random.Generator) -> Network:

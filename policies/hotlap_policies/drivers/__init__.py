@@ -1,6 +1,7 @@
 """Turns the DRIVER that a user types into a driver."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from hotlap.errors import HotlapError
 from hotlap.policy import Driver
@@ -9,49 +10,56 @@ from hotlap_policies.drivers.keyboard import keyboard_driver
 from hotlap_policies.drivers.onnx_model import onnx_driver
 from hotlap_policies.drivers.remote import remote_driver
 from hotlap_policies.drivers.rules import rules_driver
+from hotlap_policies.drivers.spec import DriverSpec
 from hotlap_policies.drivers.user_code import user_driver
 
+if TYPE_CHECKING:
+    from hotlap_policies.network.model import Model
+
 PRETRAINED = Path(__file__).parents[1] / "pretrained"
-SHIPPED_MODELS = ("mlp", "td3")
 CHOICES = "rules, keyboard, mlp, td3, a model file, file.py:function, file.py:Class or ws://..."
 
 
 def load_driver(
-    spec: str, setting: Setting = DEFAULT_SETTING, api_key: str | None = None
+    spec: str | DriverSpec, setting: Setting = DEFAULT_SETTING, api_key: str | None = None
 ) -> Driver:
     """Any DRIVER that runs in this process, checked against the setting."""
-    # Split from the right: a Windows path has a colon of its own.
-    file, _, attribute = spec.rpartition(":")
-    if spec == "rules":
-        return rules_driver(setting)
-    if spec == "keyboard":
-        return keyboard_driver(setting)
-    if spec in SHIPPED_MODELS:
-        return model_driver(PRETRAINED / f"{spec}.npz", setting)
-    if spec.startswith(("ws://", "wss://")):
-        return _checked(remote_driver(spec, api_key), setting)
-    if file.endswith(".py"):
-        return user_driver(Path(file).expanduser(), attribute)
-    if spec.endswith(".py"):
-        raise HotlapError(f"name the function or class too, as in {spec}:act")
-    if spec.lower().endswith(".onnx"):
-        return onnx_driver(Path(spec).expanduser(), setting)
-    if spec.endswith(".npz") or Path(spec).is_file():
-        return model_driver(Path(spec).expanduser(), setting)
-    raise HotlapError(f"unknown driver '{spec}'; use {CHOICES}")
+    if isinstance(spec, str):
+        spec = DriverSpec.parse(spec, api_key=api_key).without_budget()
+    driver = _load(spec, setting)
+    driver.require(setting)
+    return driver
 
 
-def model_driver(path: Path, setting: Setting) -> Driver:
-    from hotlap_policies.network.model import load_model  # Numba is slow to import
+def model_file(spec: DriverSpec) -> Path:
+    if spec.kind != "model":
+        raise HotlapError(f"{spec.name} is no model of Hotlap's; use a .npz file, mlp or td3")
+    return spec.file or PRETRAINED / f"{spec.text}.npz"
+
+
+def racing_model(path: Path) -> tuple["Model", Setting]:
+    from hotlap_policies.network.model import load_model  # noqa: PLC0415 - it loads Numba
 
     model = load_model(path)
     if model.setting is None:
         raise HotlapError(f"{path} was trained for another environment, and cannot race")
-    return _checked(
-        Driver(path.stem, lambda: model.act, True, model.setting, model.sha256), setting
-    )
+    return model, model.setting
 
 
-def _checked(driver: Driver, setting: Setting) -> Driver:
-    driver.require(setting)
-    return driver
+def _load(spec: DriverSpec, setting: Setting) -> Driver:
+    match spec.kind, spec.file:
+        case "rules", _:
+            return rules_driver(setting)
+        case "keyboard", _:
+            return keyboard_driver(setting)
+        case "remote", _:
+            return remote_driver(spec.text, spec.api_key)
+        case "python", Path() as file if spec.attribute:
+            return user_driver(file, spec.attribute)
+        case "python", _:
+            raise HotlapError(f"name the function or class too, as in {spec.source}:act")
+        case "onnx", Path() as file:
+            return onnx_driver(file, setting)
+        case "model", file if file is None or file.suffix.lower() == ".npz" or file.is_file():
+            return racing_model(model_file(spec))[0].driver(spec.name)
+    raise HotlapError(f"unknown driver '{spec.source}'; use {CHOICES}")

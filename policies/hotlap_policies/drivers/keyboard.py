@@ -13,6 +13,7 @@ import numpy as np
 
 from hotlap.arrays import Floats
 from hotlap.errors import HotlapError
+from hotlap.latency.budget import Budget
 from hotlap.policy import Driver
 from hotlap.setting import SPEED, TICK_RATE, TICK_S, Setting
 
@@ -61,7 +62,8 @@ class KeyboardDriver:
         self._tick = self._mistake_until = 0
         self._wander_m = self._mistaken_key = 0.0
 
-    def __call__(self, states: Floats, turn_ticks: int) -> Floats:
+    def __call__(self, states: Floats, budget: Budget) -> Floats:
+        turn_ticks = budget.turn_ticks
         if self._tick == 0:
             self._rng = np.random.default_rng(zlib.crc32(states.astype("<f4").tobytes()))
             self._steer, self._pedal = _Key(self._rng), _Key(self._rng)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from hotlap.arrays import Floats
 from hotlap.errors import HotlapError
+from hotlap.latency.budget import Budget
 from hotlap.policy import Driver, PolicyError, as_plan
 from hotlap.setting import Setting
 
@@ -18,7 +19,7 @@ _INPUT_TYPES = {"tensor(float)": np.float32, "tensor(double)": np.float64}
 def onnx_driver(path: Path, setting: Setting) -> Driver:
     """The model has one input, the state, and its first output is the action or a plan."""
     try:
-        import onnxruntime
+        import onnxruntime  # noqa: PLC0415 - an extra
     except ImportError as error:
         raise HotlapError("an ONNX model needs onnxruntime: pip install onnxruntime") from error
     if not path.is_file():
@@ -56,7 +57,7 @@ def onnx_driver(path: Path, setting: Setting) -> Driver:
         raise HotlapError(f"{path}: {error}") from error
 
     # Row by row: onnxruntime's bits depend on the batch, and a race's result must not.
-    def policy(states: Floats, turn_ticks: int) -> NDArray[Any]:
+    def policy(states: Floats, budget: Budget) -> NDArray[Any]:
         return plan_for(states[0])[None]
 
     sha256 = hashlib.sha256(path.read_bytes()).hexdigest()

@@ -17,7 +17,6 @@ from hotlap.latency.budget import DEFAULT_BUDGET, Budget
 from hotlap.latency.referee import Referee
 from hotlap.latency.verdict import Outcome, Turn
 from hotlap.policy import Driver, Policy, PolicyError, PolicyGone
-from hotlap.setting import TICK_RATE
 from hotlap.wire.channel import ChannelClosed
 from hotlap.wire.dialling import check_address, dial, public_address
 from hotlap.wire.policy.link import Link, Service
@@ -39,8 +38,8 @@ def remote_driver(url: str, api_key: str | None = None, *, called: str | None = 
         except HotlapError as error:
             raise PolicyError(f"{address}: {error}") from error
 
-    async def ask(link: Link, state: Floats, turn_ticks: int) -> Turn:
-        link.referee.budget = Budget(turn_ticks * 1000 // TICK_RATE)  # the most for such turns
+    async def ask(link: Link, state: Floats, budget: Budget) -> Turn:
+        link.referee.budget = budget
         question = link.ask(0, state)
         await question.judged.wait()
         return question
@@ -49,8 +48,8 @@ def remote_driver(url: str, api_key: str | None = None, *, called: str | None = 
         stack = contextlib.AsyncExitStack()
         link = _run(connect(stack))
 
-        def policy(states: Floats, turn_ticks: int) -> Floats:
-            turn = _run(ask(link, states if batches else states[0], turn_ticks))
+        def policy(states: Floats, budget: Budget) -> Floats:
+            turn = _run(ask(link, states if batches else states[0], budget))
             if turn.plans is None:
                 kind = PolicyGone if turn.outcome is Outcome.LATE else PolicyError
                 raise kind(f"{address}: {turn.reason}")

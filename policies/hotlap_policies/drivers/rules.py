@@ -3,6 +3,7 @@
 import numpy as np
 
 from hotlap.arrays import Floats
+from hotlap.latency.budget import Budget
 from hotlap.policy import Driver
 from hotlap.setting import Setting
 
@@ -17,7 +18,7 @@ def rules_driver(setting: Setting) -> Driver:
     sideways, ahead = np.sin(angles), int(np.abs(angles).argmin())
     car = setting.car
 
-    def act(states: Floats, turn_ticks: int) -> Floats:
+    def act(states: Floats, budget: Budget) -> Floats:
         room = states[:, : len(angles)].astype(np.float64) * setting.sensors.ray_range_m
         steer = STEER_GAIN * (room * sideways).sum(axis=1) / (room.sum(axis=1) - room[:, ahead] + 1)
         speed = np.sqrt(

@@ -1,9 +1,7 @@
 """Pictures of driving: the lines and crashes on each track, and what latency costs."""
 
-import io
 import math
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,17 +9,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
 from matplotlib.lines import Line2D
 
-from hotlap.files.archive import write_atomically
 from hotlap.tracks.drawing import draw_track
 from hotlap.tracks.track import Track
 from hotlap_policies.evaluation.runs import Runs, TrackReport, report
+from hotlap_policies.reports.pictures import FAULT, LINE, STALL, literal
 
-LINE = "#1f63b5"
-FAULT = "#c8102e"
-STALL = "#b36b00"
 PANEL_INCHES = (5.0, 4.0)
 MAX_PANELS = 36
-DPI = 130
 Style = dict[str, Any]
 CRASH: Style = {
     "marker": "X",
@@ -40,17 +34,6 @@ _STALL: Style = {
 _MARKERS = "os^Dv<>"
 
 
-def literal(text: str) -> str:
-    """Between dollar signs, matplotlib would read a user's name for a file as a formula."""
-    return text.replace("$", r"\$")
-
-
-def save_picture(figure: Figure, path: Path) -> None:
-    buffer = io.BytesIO()
-    figure.savefig(buffer, format=path.suffix[1:].lower(), dpi=DPI, metadata={"Creator": "Hotlap"})
-    write_atomically(path, buffer.getvalue())
-
-
 def page(title: str, panels: int, band_inches: float = 0) -> tuple[Figure, list[Axes], SubFigure]:
     """A figure with a grid of panels for tracks, and above them a band for charts."""
     panels = min(panels, MAX_PANELS)
@@ -64,6 +47,12 @@ def page(title: str, panels: int, band_inches: float = 0) -> tuple[Figure, list[
     grid = figure.add_gridspec(2, 1, height_ratios=ratios)
     band, lower = figure.add_subfigure(grid[0]), figure.add_subfigure(grid[1])
     return figure, [lower.add_subplot(rows, columns, n + 1) for n in range(panels)], band
+
+
+def track_picture(title: str, track: Track) -> Figure:
+    figure = Figure(figsize=(10, 8), layout="compressed")
+    draw_track(figure.add_subplot(xlabel="x (m)", ylabel="y (m)", title=literal(title)), track)
+    return figure
 
 
 def track_panel(axes: Axes, track: Track, title: str) -> None:

@@ -44,13 +44,13 @@ class League:
 
     @property
     def heat_size(self) -> int:
-        foreign = any(c.is_foreign and c.problem is None for c in self.competitors)
+        foreign = any(c.driver.is_foreign and c.problem is None for c in self.competitors)
         return self.live_cars or (SMALL_HEAT if self.contact or foreign else MAX_CARS)
 
     @property
     def fingerprint(self) -> str:
         """Equal for leagues whose heats are the same."""
-        entries = [(c.name, c.identity, c.budget_ms, c.problem) for c in self.competitors]
+        entries = [(c.name, c.identity, c.driver.budget_ms, c.problem) for c in self.competitors]
         rules = [self.seeds, self.laps, self.budget.ms, self.contact, self.live_cars]
         digest = hashlib.sha256(json.dumps([entries, rules, self.setting.model_dump()]).encode())
         for track in self.tracks:
@@ -70,7 +70,8 @@ class League:
             for group, members in enumerate(np.array_split(order, groups), 1):
                 field = tuple(self.competitors[member] for member in np.roll(members, number))
                 entries = tuple(
-                    Entry(name=c.name, budget_ms=c.budget_ms or self.budget.ms) for c in field
+                    Entry(name=c.name, budget_ms=c.driver.budget_ms or self.budget.ms)
+                    for c in field
                 )
                 plan = RacePlan(track, entries, self.laps, seed, None, self.contact, self.setting)
                 name = f"{number + 1:03}-{stem}-seed{seed}-heat{group}"

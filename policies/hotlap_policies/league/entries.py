@@ -1,7 +1,7 @@
 """Who takes part: the files of a folder, or the drivers of a TOML list."""
 
 import hashlib
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pydantic import model_validator
@@ -9,7 +9,8 @@ from pydantic import model_validator
 from hotlap.errors import HotlapError
 from hotlap.race.plan import BudgetMs, distinct
 from hotlap.toml_file import Strict, read_toml
-from hotlap.wire.dialling import api_key_in, public_address
+from hotlap.wire.dialling import api_key_in
+from hotlap_policies.drivers.spec import DriverSpec
 
 MAX_ENTRIES = 1000
 MODEL_SUFFIXES = (".npz", ".onnx")
@@ -18,32 +19,17 @@ MODEL_SUFFIXES = (".npz", ".onnx")
 @dataclass(frozen=True)
 class Competitor:
     name: str
-    driver: str
-    budget_ms: float | None = None
+    driver: DriverSpec
     problem: str | None = None  # why it cannot race
-    api_key: str | None = field(default=None, repr=False)
-
-    @property
-    def is_remote(self) -> bool:
-        return "://" in self.driver
-
-    @property
-    def file(self) -> Path | None:
-        return _file_of(self.driver)
-
-    @property
-    def is_foreign(self) -> bool:
-        """Whether it runs code that is not ours, which may hang or crash."""
-        return self.is_remote or (self.file is not None and self.file.suffix.lower() != ".npz")
 
     @property
     def identity(self) -> str:
         """Changes when the entry does, but not when its folder is moved."""
-        file = self.file
+        file, attribute = self.driver.file, self.driver.attribute
         if file is None or not file.is_file():
-            return hashlib.sha256(self.driver.encode(errors="replace")).hexdigest()
-        attribute = self.driver.removeprefix(str(file))
-        return hashlib.sha256(file.read_bytes() + attribute.encode()).hexdigest()
+            return hashlib.sha256(self.driver.source.encode(errors="replace")).hexdigest()
+        suffix = f":{attribute}" if attribute else ""
+        return hashlib.sha256(file.read_bytes() + suffix.encode()).hexdigest()
 
 
 class _Listed(Strict):
@@ -74,10 +60,10 @@ def _in_folder(folder: Path, run_python: bool) -> list[Competitor]:
     found = []
     for file in sorted(folder.resolve().glob("[!.]*")):
         if file.suffix.lower() in MODEL_SUFFIXES:
-            found.append(Competitor(file.stem, str(file)))
+            found.append(Competitor(file.stem, DriverSpec.parse(str(file))))
         elif file.suffix == ".py":
             problem = None if run_python else "Python files run only with --run-python"
-            found.append(Competitor(file.stem, f"{file}:act", problem=problem))
+            found.append(Competitor(file.stem, DriverSpec.parse(f"{file}:act"), problem))
     return found
 
 
@@ -85,22 +71,10 @@ def _in_list(path: Path) -> list[Competitor]:
     """Whoever lists a Python file has asked for it to run."""
     found = []
     for listed in read_toml(path, _List).drivers:
-        file, driver = _file_of(listed.driver), listed.driver
-        name = file.stem if file else public_address(driver) or driver
-        if file is not None:
-            attribute = (
-                driver[driver.rindex(":") :]
-                if file.suffix == ".py" and not driver.endswith(".py")
-                else ""
-            )
-            driver = f"{(path.parent / file.expanduser()).resolve()}{attribute}"
-        api_key = api_key_in(listed.api_key_env)
-        found.append(Competitor(listed.name or name, driver, listed.budget_ms, api_key=api_key))
+        driver = DriverSpec.parse(listed.driver, path.parent, api_key_in(listed.api_key_env))
+        if listed.budget_ms and driver.budget_ms:
+            raise HotlapError(f"{path}: {driver.name} has two budgets; drop its @ or budget_ms")
+        name, file = listed.name or driver.name, driver.file and driver.file.resolve()
+        driver = replace(driver, file=file, budget_ms=listed.budget_ms or driver.budget_ms)
+        found.append(Competitor(name, driver))
     return found
-
-
-def _file_of(driver: str) -> Path | None:
-    source = driver.rpartition(":")[0]
-    if "://" in driver or not Path(driver).suffix:
-        return None
-    return Path(source if source.endswith(".py") else driver)

@@ -7,24 +7,27 @@ from contextlib import AbstractContextManager
 from time import perf_counter
 from typing import TypeAlias
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from hotlap.arrays import Floats
 from hotlap.errors import HotlapError
 from hotlap.files.replay import Replay
+from hotlap.latency.budget import DEFAULT_BUDGET, Budget
 from hotlap.latency.referee import LOCKSTEP_LIMIT_S
-from hotlap.policy import Crew, Driver, Policy, PolicyGone, usable
+from hotlap.policy import Driver, Policy, PolicyGone
+from hotlap.race.local_cars import LocalCars
 from hotlap.race.rollout import run_offline
 from hotlap.setting import Setting
+from hotlap.wire.policy.probe import made_up_state
 from hotlap_policies.drivers import load_driver
+from hotlap_policies.drivers.spec import DriverSpec
 from hotlap_policies.league.draw import Heat
 from hotlap_policies.league.entries import Competitor
 
 SLOWEST_MEAN_S = 0.1  # an entry that answers, but slower than this, would stall the league too
 
 # Starts a DRIVER in a process of its own, for as long as the block runs.
-Isolate: TypeAlias = Callable[[str, Setting], AbstractContextManager[Driver]]
+Isolate: TypeAlias = Callable[[DriverSpec, Setting], AbstractContextManager[Driver]]
 
 
 def run_heat(heat: Heat, isolate: Isolate) -> bytes:
@@ -42,13 +45,12 @@ def run_heat(heat: Heat, isolate: Isolate) -> bytes:
 def check(competitor: Competitor, setting: Setting, isolate: Isolate) -> Competitor:
     """Loads an entry and asks it for one action. What goes wrong becomes its `problem`."""
     with contextlib.ExitStack() as stack:
-        state = np.full((1, setting.state_size), 0.25, np.float32)
         try:
-            crew = Crew(_seat(stack, competitor, setting, isolate), 1)
-            if usable(crew.plans(np.array([0]), state, 1))[1] is not None:
+            car = LocalCars([_seat(stack, competitor, setting, isolate)], [DEFAULT_BUDGET])
+            if car.ask(0, [0], made_up_state(setting, 1))[0].plans is None:
                 raise HotlapError("its action is not finite")
         except HotlapError as error:
-            folder = f"{competitor.file.parent}" if competitor.file else ""
+            folder = str(competitor.driver.file.parent) if competitor.driver.file else ""
             problem = str(error).replace(folder, ".") if len(folder) > 1 else str(error)
             return dataclasses.replace(competitor, problem=problem)
     return competitor
@@ -60,10 +62,10 @@ def _seat(
     try:
         if competitor.problem is not None:
             raise HotlapError(competitor.problem)
-        if not competitor.is_foreign:
+        if not competitor.driver.is_foreign:
             return load_driver(competitor.driver, setting)
-        if competitor.is_remote:
-            return _hurried(load_driver(competitor.driver, setting, competitor.api_key))
+        if competitor.driver.kind == "remote":
+            return _hurried(load_driver(competitor.driver, setting))
         return _hurried(stack.enter_context(isolate(competitor.driver, setting)))
     except HotlapError as error:
         reason = str(error)
@@ -80,13 +82,13 @@ def _hurried(driver: Driver) -> Driver:
     def start() -> Policy:
         policy = driver.start()
 
-        def timed(states: Floats, turn_ticks: int) -> ArrayLike:
+        def timed(states: Floats, budget: Budget) -> ArrayLike:
             nonlocal spare_s, is_first
             if spare_s < 0:
                 raise PolicyGone(f"it took more than {SLOWEST_MEAN_S:g} s for each answer")
             began = perf_counter()
             try:
-                return policy(states, turn_ticks)
+                return policy(states, budget)
             finally:
                 if not is_first:
                     spare_s += SLOWEST_MEAN_S - (perf_counter() - began)

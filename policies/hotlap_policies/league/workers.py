@@ -38,7 +38,7 @@ def on_ray(run: RunHeat, heats: Sequence[Heat], address: str) -> Finished:
     if address == "local":  # Ray starts a cluster of its own: keep that on loopback, and quiet
         os.environ |= {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
     try:
-        import ray
+        import ray  # noqa: PLC0415 - an extra
     except ImportError as error:
         raise HotlapError("--ray needs Ray: pip install ray") from error
     try:
@@ -46,7 +46,7 @@ def on_ray(run: RunHeat, heats: Sequence[Heat], address: str) -> Finished:
     except (ConnectionError, ValueError) as error:
         raise HotlapError(f"cannot reach Ray at {address}: {str(error).splitlines()[0]}") from error
     try:
-        files = {c.file for heat in heats for c in heat.competitors if c.problem is None}
+        files = {c.driver.file for heat in heats for c in heat.competitors if c.problem is None}
         contents = ray.put({file: file.read_bytes() for file in files if file is not None})
         task = ray.remote(_with_files)
         pending = {task.remote(run, heat, contents): heat for heat in heats}
@@ -63,11 +63,11 @@ def _with_files(run: RunHeat, heat: Heat, contents: dict[Path, bytes]) -> bytes:
     with tempfile.TemporaryDirectory() as folder:
         competitors = []
         for seat, competitor in enumerate(heat.competitors):
-            if (file := competitor.file) in contents:
+            if (file := competitor.driver.file) in contents:
                 copy = Path(folder, str(seat), file.name)
                 copy.parent.mkdir()
                 copy.write_bytes(contents[file])
-                driver = competitor.driver.replace(str(file), str(copy))
+                driver = dataclasses.replace(competitor.driver, file=copy)
                 competitor = dataclasses.replace(competitor, driver=driver)
             competitors.append(competitor)
         return run(dataclasses.replace(heat, competitors=tuple(competitors)))

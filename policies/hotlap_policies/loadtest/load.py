@@ -10,7 +10,7 @@ from hotlap.arrays import Doubles, Floats
 from hotlap.errors import HotlapError
 from hotlap.latency.budget import DEFAULT_BUDGET, Budget
 from hotlap.race.plan import Entry, RacePlan
-from hotlap.race.rollout import turns
+from hotlap.race.rollout import race_rollout
 from hotlap.race.rules import Race
 from hotlap.setting import DEFAULT_SETTING, TICK_RATE, Setting
 from hotlap.tracks.catalog import load_track
@@ -68,4 +68,6 @@ def driven_states(setting: Setting) -> Floats:
     race = Race(
         RacePlan(load_track("chicane"), (Entry(name="rules", budget_ms=10),), setting=setting)
     )
-    return np.array([race.world.states[0].copy() for _ in turns(race, [rules_driver(setting)])])
+    return np.array(
+        [race.world.states[0].copy() for _ in race_rollout(race, [rules_driver(setting)])]
+    )

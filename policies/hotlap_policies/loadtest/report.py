@@ -5,9 +5,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from hotlap.latency.percentiles import Percentiles
 from hotlap_policies.loadtest.samples import Samples
-from hotlap_policies.loadtest.summary import Spread, Summary
+from hotlap_policies.loadtest.summary import Summary
 from hotlap_policies.reports import html_page
+from hotlap_policies.reports.pictures import literal
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -57,8 +59,8 @@ def _statistics(run: Summary) -> dict[str, str]:
     def ms(value: float | None) -> str:
         return "-" if value is None else f"{value:.2f}"
 
-    def pair(spread: Spread) -> str:
-        return f"{ms(spread.p50)} / {ms(spread.p99)}"
+    def pair(times: Percentiles) -> str:
+        return f"{ms(times.p50)} / {ms(times.p99)}"
 
     latency = run.latency_ms
     return {
@@ -82,7 +84,7 @@ def _statistics(run: Summary) -> dict[str, str]:
 
 
 def _charts(runs: Sequence[tuple[Summary, Samples]]) -> "Figure":
-    from matplotlib.figure import Figure
+    from matplotlib.figure import Figure  # noqa: PLC0415 - slow, and only for --html
 
     figure = Figure(figsize=(10, 9.5), layout="constrained")
     tail, timeline, missed = figure.subplots(3, height_ratios=[3, 3, 1.6])
@@ -94,7 +96,7 @@ def _charts(runs: Sequence[tuple[Summary, Samples]]) -> "Figure":
         edges = np.linspace(0, run.seconds, min(TIME_BINS, turns) + 1)
         if len(latency):
             ranked = np.quantile(latency, 1 - 10**-nines, weights=cars, method="inverted_cdf")
-            tail.plot(nines, ranked, dashes, color=colour, label=html_page.chart_text(run.name))
+            tail.plot(nines, ranked, dashes, color=colour, label=literal(run.name))
             stretch = np.digitize(at_s, edges[1:-1])
             groups = [latency[stretch == n] for n in range(len(edges) - 1)]
             middle, worst = np.transpose(

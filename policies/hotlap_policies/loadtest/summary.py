@@ -1,12 +1,10 @@
-"""A run in statistics, with a judgement of whether they can be trusted."""
-
-from typing import Self
+"""The statistics of a run, with a judgement of whether they can be trusted."""
 
 import numpy as np
 from pydantic import BaseModel
 from scipy.special import betaincinv
 
-from hotlap.arrays import Doubles
+from hotlap.latency.percentiles import Percentiles
 from hotlap.latency.verdict import Outcome
 from hotlap_policies.loadtest.load import Arrivals, Load
 from hotlap_policies.loadtest.samples import Samples
@@ -14,26 +12,6 @@ from hotlap_policies.loadtest.samples import Samples
 HOLDING_MISS_RATE = 0.01
 MAX_UNVERIFIED = 0.01
 CONFIDENCE = 0.95
-
-
-class Spread(BaseModel):
-    """In milliseconds; null where nothing was measured."""
-
-    p50: float | None = None
-    p90: float | None = None
-    p99: float | None = None
-    p999: float | None = None
-    max: float | None = None
-
-    @classmethod
-    def of(cls, values: Doubles, weights: Doubles | None = None) -> Self:
-        known = ~np.isnan(values)
-        if not known.any():
-            return cls()
-        shares = [0.5, 0.9, 0.99, 0.999, 1]
-        counts = None if weights is None else weights[known]
-        statistics = np.quantile(values[known], shares, weights=counts, method="inverted_cdf")
-        return cls(**dict(zip(cls.model_fields, statistics.round(3), strict=True)))
 
 
 class Summary(BaseModel):
@@ -52,10 +30,10 @@ class Summary(BaseModel):
     miss_rate_bound: float  # upper, at 95%
     offered_per_s: float
     achieved_per_s: float  # answers in time
-    latency_ms: Spread
-    infer_ms: Spread  # as the service reports it
-    other_ms: Spread  # the rest: network, queues, packing
-    generator_lateness_ms: Spread
+    latency_ms: Percentiles
+    infer_ms: Percentiles  # as the service reports it
+    other_ms: Percentiles  # the rest: network, queues, packing
+    generator_lateness_ms: Percentiles
     generator_load: float  # share of a core
     valid: bool
     invalid_because: str | None
@@ -71,7 +49,7 @@ def summarise(name: str, load: Load, samples: Samples) -> Summary:
     _, cars, latency, infer = samples.latencies()
     requests, misses = samples.requests, samples.misses
     unverified = samples.outcomes[Outcome.UNVERIFIED]
-    lateness = Spread.of(np.array(samples.lateness_ms))
+    lateness = Percentiles.of(samples.lateness_ms)
     seconds = max(load.seconds, samples.elapsed_s)
 
     flaw = None
@@ -100,9 +78,9 @@ def summarise(name: str, load: Load, samples: Samples) -> Summary:
         miss_rate_bound=upper_bound(rate, max(requests / load.cars, 1)),
         offered_per_s=load.cars / load.period_s,
         achieved_per_s=(requests - misses - unverified) / seconds,
-        latency_ms=Spread.of(latency, cars),
-        infer_ms=Spread.of(infer, cars),
-        other_ms=Spread.of(np.maximum(latency - infer, 0), cars),
+        latency_ms=Percentiles.of(latency, cars),
+        infer_ms=Percentiles.of(infer, cars),
+        other_ms=Percentiles.of(np.maximum(latency - infer, 0), cars),
         generator_lateness_ms=lateness,
         generator_load=round(samples.processor_s / seconds, 3),
         valid=flaw is None,

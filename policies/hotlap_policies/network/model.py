@@ -13,6 +13,8 @@ from pydantic import Field
 from hotlap.arrays import Floats
 from hotlap.errors import HotlapError
 from hotlap.files.archive import Archive, pack_archive, read_archive, write_atomically
+from hotlap.latency.budget import Budget
+from hotlap.policy import Driver
 from hotlap.setting import Setting
 from hotlap.toml_file import Strict
 from hotlap_policies.network.backprop import Activation, Network, Output
@@ -86,6 +88,12 @@ class Model:
                 f"the model takes states of shape (n, {self.state_size}), not {states.shape}"
             )
         return run_rows(states, float(self.steer_smoothing) ** turn_ticks, *self._program)
+
+    def driver(self, name: str) -> Driver:
+        def policy(states: Floats, budget: Budget) -> Floats:
+            return self.act(states, budget.turn_ticks)
+
+        return Driver(name, lambda: policy, True, self.setting, self.sha256)
 
     @cached_property
     def sha256(self) -> str:

@@ -1,9 +1,10 @@
 """Reports as one HTML file that needs nothing else. All text is escaped here."""
 
-import io
 from collections.abc import Iterable, Sequence
 from html import escape
 from typing import TYPE_CHECKING, NamedTuple
+
+from hotlap_policies.reports.pictures import render
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -56,14 +57,7 @@ def table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 
 def chart(figure: "Figure") -> str:
-    svg = io.StringIO()
-    figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
-    return "<svg" + svg.getvalue().partition("<svg")[2]
-
-
-def chart_text(text: str) -> str:
-    """Users' text for matplotlib, which reads `$` as maths and hides labels that start with `_`."""
-    return " " + text.replace("$", r"\$")
+    return "<svg" + render(figure, "svg").decode().partition("<svg")[2]
 
 
 def _cell(cell: object) -> str:

@@ -11,11 +11,12 @@ from starlette.types import ASGIApp
 
 from hotlap.errors import HotlapError
 from hotlap.policy import Driver
+from hotlap.wire.channel import MAX_FRAME_BYTES
 from hotlap.wire.guard import Guard
 from hotlap.wire.hosting import LATENCY_BUCKETS_S, accept, health_routes
 from hotlap.wire.pacing import sleep_until
 from hotlap.wire.policy.answering import Answerer
-from hotlap.wire.policy.messages import MAX_FRAME_BYTES
+from hotlap.wire.refusal import Refused
 
 MAX_DELAY_MS = 60_000
 
@@ -77,7 +78,7 @@ def create_app(
         offered = websocket.headers.get("authorization", "").encode()
         channel = await accept(websocket, MAX_FRAME_BYTES)
         if api_key and not secrets.compare_digest(offered, f"Api-Key {api_key}".encode()):
-            await channel.close("the service needs its API key")
+            await channel.close(Refused("no_token", "the service needs its API key"))
             return
         with clients.track_inprogress():
             await answerer.converse(channel)

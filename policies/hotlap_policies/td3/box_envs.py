@@ -1,8 +1,7 @@
 """Copies of a Gymnasium environment with box spaces, in this process or shared among workers."""
 
 import contextlib
-import multiprocessing
-import signal
+import functools
 from collections.abc import Iterator
 from multiprocessing.connection import Connection
 from typing import Any, NamedTuple
@@ -13,8 +12,10 @@ from gymnasium.spaces import Box
 
 from hotlap.arrays import Bools, Floats
 from hotlap.errors import HotlapError
+from hotlap.system.processes import Child, ChildDied
 
 MAX_STATE_SIZE = 4096
+CLOSE_S = 10.0
 
 
 class Steps(NamedTuple):
@@ -72,15 +73,11 @@ class Workers:
     """
 
     def __init__(self, env_id: str, count: int, repeat: int, workers: int) -> None:
-        context = multiprocessing.get_context("spawn")
-        self._pipes, self._processes = [], []
-        for share in np.array_split(np.arange(count), min(workers, count)):
-            ours, theirs = context.Pipe()
-            arguments = theirs, env_id, len(share), repeat
-            self._pipes.append(ours)
-            self._processes.append(context.Process(target=_work, args=arguments, daemon=True))
-            with theirs:
-                self._processes[-1].start()
+        shares = np.array_split(np.arange(count), min(workers, count))
+        self._workers = [
+            Child("a worker", functools.partial(_work, env_id, len(share), repeat), daemon=True)
+            for share in shares
+        ]
 
     def reset(self, seeds: Any) -> Floats:
         self._ask("reset", seeds)
@@ -93,29 +90,22 @@ class Workers:
         return Steps(*map(np.concatenate, zip(*self._answers(), strict=True)))
 
     def close(self) -> None:
-        for pipe in self._pipes:
-            pipe.close()
-        for process in self._processes:
-            process.join()
+        for worker in self._workers:
+            worker.close(CLOSE_S)
 
     def _ask(self, method: str, rows: Any) -> None:
         with _death_named():
-            for pipe, share in zip(
-                self._pipes, np.array_split(rows, len(self._pipes)), strict=True
-            ):
-                pipe.send((method, share))
+            shares = np.array_split(rows, len(self._workers))
+            for worker, share in zip(self._workers, shares, strict=True):
+                worker.pipe.send((method, share))
 
     def _answers(self) -> list[Any]:
         with _death_named():
-            return [pipe.recv() for pipe in self._pipes]
+            return [worker.receive() for worker in self._workers]
 
 
-def _work(pipe: Connection, env_id: str, count: int, repeat: int) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the trainer, who closes the pipe
-    with (
-        contextlib.closing(Envs(env_id, count, repeat)) as envs,
-        contextlib.suppress(EOFError, ConnectionError),
-    ):
+def _work(env_id: str, count: int, repeat: int, pipe: Connection) -> None:
+    with contextlib.closing(Envs(env_id, count, repeat)) as envs:
         while True:
             method, rows = pipe.recv()
             pipe.send(getattr(envs, method)(rows))
@@ -125,7 +115,7 @@ def _work(pipe: Connection, env_id: str, count: int, repeat: int) -> None:
 def _death_named() -> Iterator[None]:
     try:
         yield
-    except (EOFError, ConnectionError) as error:
+    except (ChildDied, ConnectionError) as error:
         raise HotlapError("a worker process died; --resume goes on from the checkpoint") from error
 
 

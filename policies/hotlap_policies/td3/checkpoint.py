@@ -34,7 +34,7 @@ class _BufferMeta(BaseModel):
 
 @dataclass(frozen=True)
 class Checkpoint:
-    """The two files beside a model. Episodes in progress are not kept: they begin again."""
+    """The files beside a model. Episodes in progress are not kept: they begin again."""
 
     model: Path
 
@@ -45,6 +45,10 @@ class Checkpoint:
     @property
     def buffer_path(self) -> Path:
         return self.beside(".buffer")
+
+    @property
+    def log_path(self) -> Path:
+        return self.beside(".log.csv")
 
     def beside(self, suffix: str) -> Path:
         return self.model.with_name(self.model.name.removesuffix(".npz") + suffix)

@@ -1,19 +1,12 @@
-"""A run's evaluations, as a CSV log and as a learning curve."""
-
-import csv
-import io
-from pathlib import Path
+"""A run's evaluations as a learning curve."""
 
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
-from hotlap.files.archive import write_atomically
-from hotlap_policies.evaluation.pictures import FAULT, LINE, literal
-from hotlap_policies.td3.task import Evaluation
+from hotlap_policies.reports.pictures import FAULT, LINE, literal
 from hotlap_policies.td3.training import Point, TrainingStats
 
-COLUMNS = ("steps", "updates", "seconds", *Evaluation.model_fields, "critic_loss")
 CHARTS = {
     "mean": "Score: mean and spread",
     "finished": "Share of laps finished",
@@ -24,17 +17,10 @@ CHARTS = {
 }
 
 
-def write_log(points: list[Point], path: Path) -> None:
-    text = io.StringIO()
-    writer = csv.DictWriter(text, COLUMNS)
-    writer.writeheader()
-    writer.writerows(point.model_dump() for point in points)
-    write_atomically(path, text.getvalue().encode())
-
-
 def curve(title: str, stats: TrainingStats) -> Figure:
     columns = {
-        name: np.array([getattr(point, name) for point in stats.points], float) for name in COLUMNS
+        name: np.array([getattr(point, name) for point in stats.points], float)
+        for name in Point.model_fields
     }
     names = [name for name in CHARTS if np.isfinite(columns[name]).any()]
     figure = Figure(figsize=(4 * -(-len(names) // 2), 6.5), layout="constrained")

@@ -10,11 +10,11 @@ from hotlap.env.options import Options
 from hotlap.env.reward import Weights
 from hotlap.latency.budget import Budget
 from hotlap.physics.starts import MAX_OFFSET, MAX_SLANT, Start
-from hotlap.policy import Driver
 from hotlap.setting import SPEED, TICK_S, Setting
 from hotlap.tracks.catalog import load_tracks
 from hotlap.tracks.generator import generate_track
-from hotlap_policies.evaluation.runs import Trial, evaluate
+from hotlap_policies.evaluation.laps import evaluate
+from hotlap_policies.evaluation.runs import Trial
 from hotlap_policies.network.coding import ActionCoding, InputCoding, Mirror
 from hotlap_policies.network.model import Model
 from hotlap_policies.td3.critic_hints import HINT_SIGNS, CriticHints
@@ -113,7 +113,7 @@ class RacingTask:
             setting=self._setting,
             time_limit_s=PATIENCE * self._references_s.max(),
         )
-        runs = evaluate(Driver("td3", lambda: model.act, batch=True), self._held_out, trial)
+        runs = evaluate(model.driver("td3"), self._held_out, trial)
         ratios = np.array([one.laps_s for one in runs]) / self._references_s[:, None]
         shares = np.array([one.distances_m / one.track.length_m for one in runs])
         finished = np.isfinite(ratios)

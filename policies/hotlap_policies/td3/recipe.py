@@ -1,26 +1,24 @@
 """Every hyperparameter that decides how TD3 learns."""
 
-from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field, ValidationError
+from pydantic import Field
 
-from hotlap.errors import HotlapError, first_problem
-from hotlap.toml_file import Strict
-
-Share = Annotated[float, Field(ge=0, le=1)]
-Rate = Annotated[float, Field(gt=0, le=1)]
-Amount = Annotated[float, Field(ge=0, le=1000)]
-Count = Annotated[int, Field(ge=1, le=65_536)]
-Positive = Annotated[float, Field(gt=0)]
-_LISTED = BeforeValidator(lambda x: x.replace(",", " ").split() if isinstance(x, str) else x)
-_OPTIONAL = BeforeValidator(lambda x: None if isinstance(x, str) and x.lower() == "none" else x)
-Layers = Annotated[
-    tuple[Annotated[int, Field(ge=1, le=2048)], ...], _LISTED, Field(min_length=1, max_length=8)
-]
+from hotlap_policies.hyperparameters import (
+    LISTED,
+    OPTIONAL,
+    Amount,
+    BelowOne,
+    Count,
+    Hyperparameters,
+    Layers,
+    Positive,
+    Rate,
+    Share,
+)
 
 
-class Recipe(Strict):
+class Recipe(Hyperparameters):
     """For any environment. Noise is in units of half an action's range."""
 
     actor: Layers = (256, 256)
@@ -28,7 +26,7 @@ class Recipe(Strict):
     batch: Count = 256
     learning_rate: Rate = 1e-3
     final_rate_share: Share = 1.0  # the learning rate falls to this share of itself by the end
-    discount: Annotated[float, Field(ge=0, lt=1)] = 0.99
+    discount: BelowOne = 0.99
     n_step: Annotated[int, Field(ge=1, le=100)] = 1
     tau: Rate = 0.005  # how far the targets move towards the networks at each of their updates
     policy_delay: Count = 2
@@ -41,23 +39,21 @@ class Recipe(Strict):
     learn_scale: bool = False  # a learned factor on each of the actor's outputs
 
     # These four shape what the critics learn from, and never a score.
-    reward_clip: Annotated[Positive | None, _OPTIONAL] = None
-    final_reward_clip: Annotated[Positive | None, _OPTIONAL] = None  # where it moves to by the end
+    reward_clip: Annotated[Positive | None, OPTIONAL] = None
+    final_reward_clip: Annotated[Positive | None, OPTIONAL] = None  # where it moves to by the end
     effort_penalty: Amount = 0.0  # by the end, on the sum of the sizes of the actor's outputs
     # An episode that terminates with a higher reward than this is taken as merely cut short.
-    failure_below: Annotated[float | None, _OPTIONAL] = None
+    failure_below: Annotated[float | None, OPTIONAL] = None
 
-    failure_share: Annotated[float, Field(ge=0, lt=1)] = 0.0  # of a batch, drawn from the...
+    failure_share: BelowOne = 0.0  # of a batch, drawn from the...
     failure_steps: Annotated[int, Field(ge=1, le=1000)] = 30  # ...steps before failures
     # How often to replay each of several equal tiers of the buffer, from the lowest rewards up.
-    tier_weights: Annotated[tuple[Positive, ...], _LISTED, Field(min_length=1, max_length=16)] = (
-        1,
-    )
+    tier_weights: Annotated[tuple[Positive, ...], LISTED, Field(min_length=1, max_length=16)] = (1,)
 
     noise: Amount = 0.1  # for exploration
     final_noise_share: Share = 1.0
     quietest_share: Share = 1.0  # the environments' noises run evenly from this share to all of it
-    calm_above: Annotated[float | None, _OPTIONAL] = None  # a mean score of the recent episodes,
+    calm_above: Annotated[float | None, OPTIONAL] = None  # a mean score of the recent episodes,
     calm_noise: Amount = 0.05  # and the most noise from then on
     random_share: Share = 0.0  # of actions, which are wholly random
     warm_up: Annotated[int, Field(ge=1)] = 1000  # steps of random actions
@@ -69,18 +65,6 @@ class Recipe(Strict):
     eval_episodes: Annotated[int, Field(ge=1, le=10_000)] = 10
     early_steps: Annotated[int, Field(ge=0)] = 0  # warn if most episodes end within this many
 
-    def changed(self, changes: Mapping[str, Any]) -> Self:
-        fields = self.model_dump()
-        changes = {key.replace("-", "_"): value for key, value in changes.items()}
-        if unknown := changes.keys() - fields.keys():
-            raise HotlapError(
-                f"no hyperparameter is called {min(unknown)!r}; use {', '.join(fields)}"
-            )
-        try:
-            return self.model_validate(fields | changes)
-        except ValidationError as error:
-            raise HotlapError(first_problem(error)) from error
-
 
 class BoxRecipe(Recipe):
     """For any environment but Hotlap's."""
@@ -88,9 +72,9 @@ class BoxRecipe(Recipe):
     action_repeat: Annotated[int, Field(ge=1, le=100)] = 1  # the environment's steps in one of ours
     workers: Annotated[int, Field(ge=0, le=64)] = 0  # processes that step `envs` during the updates
     # The networks see (state held within the bound - centre) x scale: one number, or one per input.
-    state_bound: Annotated[Positive | None, _OPTIONAL] = None
-    input_centre: Annotated[tuple[float, ...], _LISTED] = (0,)
-    input_scale: Annotated[tuple[float, ...], _LISTED] = (1,)
+    state_bound: Annotated[Positive | None, OPTIONAL] = None
+    input_centre: Annotated[tuple[float, ...], LISTED] = (0,)
+    input_scale: Annotated[tuple[float, ...], LISTED] = (1,)
 
 
 class RacingRecipe(Recipe):
@@ -99,7 +83,7 @@ class RacingRecipe(Recipe):
     actor: Layers = (64, 64)
     critic: Layers = (64, 64)
     final_rate_share: Share = 0.05
-    discount: Annotated[float, Field(ge=0, lt=1)] = 0.98
+    discount: BelowOne = 0.98
     n_step: Annotated[int, Field(ge=1, le=100)] = 3
     tau: Rate = 0.02
     averaging: Count = 2000
@@ -118,9 +102,8 @@ class RacingRecipe(Recipe):
     generated_tracks: Annotated[int, Field(ge=1, le=5000)] = 200
     retry_share: Share = 0.5  # of episodes, which start shortly before a recent crash
     traffic_share: Share = 0.3  # of episodes, in a run with traffic
-    crash_penalty: Amount = (
-        4.0  # standing still for ever costs 5, so more than that slows the start
-    )
+    # Standing still for ever costs 5, so a larger penalty than that slows the start of learning.
+    crash_penalty: Amount = 4.0
     wall_penalty: Amount = 6.0
     steering_penalty: Amount = 0.03
     offset_penalty: Amount = 0.1

@@ -9,8 +9,8 @@ import psutil
 from fastapi import Depends
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
-from hotlap.wire.refusal import Refusal
-from hotlap_server.match.seats import new_token, same_token
+from hotlap.wire.refusal import Refused
+from hotlap_server.admission.tokens import new_token, same_token
 
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
@@ -40,7 +40,7 @@ class Access:
     def require(self, token: str, *others: str, action: str) -> None:
         """Refuses unless the token is the operator's or one of the others."""
         if not any(same_token(known, token) for known in (self.operator_token, *others)):
-            raise Refusal(403, f"that token may not {action}")
+            raise Refused("forbidden", f"that token may not {action}")
 
 
 def network_address() -> str:
@@ -62,7 +62,7 @@ async def _bearer(
     ],
 ) -> str:
     if credentials is None:
-        raise Refusal(401, "this needs a token, as 'Authorization: Bearer TOKEN'")
+        raise Refused("no_token", "this needs a token, as 'Authorization: Bearer TOKEN'")
     return credentials.credentials
 
 

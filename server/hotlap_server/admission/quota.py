@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import Iterator
 
-from hotlap.wire.refusal import Refusal
+from hotlap.wire.refusal import Refused
 from hotlap_server.admission.visitors import Visitor
 
 # One machine can collect many passes, so it never gets the last of anything.
@@ -18,12 +18,14 @@ class Quota:
     def take(self, visitor: Visitor) -> None:
         if not visitor.trusted:
             if sum(other.key == visitor.key for other in self._holders) >= self._each:
-                raise Refusal(429, f"a visitor may have {self._each} {self._what} at once")
+                raise Refused("too_many", f"a visitor may have {self._each} {self._what} at once")
             alike = sum(other.address == visitor.address for other in self._holders)
             if alike >= ADDRESS_SHARE * self._total:
-                raise Refusal(429, f"your address already has {alike} {self._what}")
+                raise Refused("too_many", f"your address already has {alike} {self._what}")
         if len(self._holders) >= self._total:
-            raise Refusal(503, f"the server is full: at most {self._total} {self._what} at once")
+            raise Refused(
+                "server_full", f"the server is full: at most {self._total} {self._what} at once"
+            )
         self._holders.append(visitor)
 
     def give_back(self, visitor: Visitor) -> None:

@@ -14,9 +14,9 @@ from fastapi import Response
 from starlette.requests import HTTPConnection
 
 from hotlap.wire.rate_limit import RateLimit
-from hotlap.wire.refusal import Refusal
+from hotlap.wire.refusal import Refused
 from hotlap_server.admission.access import Access
-from hotlap_server.match.seats import same_token
+from hotlap_server.admission.tokens import same_token
 
 COOKIE = "hotlap_visitor"
 PASSES, PASS_EVERY_S = 200, 10
@@ -52,7 +52,7 @@ class Visitors:
         # A newcomer is not turned from the door for what others at the address have done.
         welcome = visitor.key == address and connection.url.path == "/api/lobby"
         if not (trusted or welcome or self._requests(visitor.key).take()):
-            raise Refusal(429, f"too many requests: at most {REQUESTS_PER_S} a second")
+            raise Refused("too_many", f"too many requests: at most {REQUESTS_PER_S} a second")
         return visitor
 
     def give_pass(self, visitor: Visitor, response: Response) -> None:
@@ -64,12 +64,12 @@ class Visitors:
                 COOKIE, f"{key}.{self._seal(key)}", httponly=True, samesite="strict"
             )
         elif not self._requests(visitor.key).take():
-            raise Refusal(429, "too many new visitors from this address")
+            raise Refused("too_many", "too many new visitors from this address")
 
     def charge(self, visitor: Visitor) -> None:
         """For a race or a seat: a stream of short races would push stored results out."""
         if not (visitor.trusted or self._starts(visitor.key).take()):
-            raise Refusal(429, f"too many races in a row: try again in {START_EVERY_S} s")
+            raise Refused("too_many", f"too many races in a row: try again in {START_EVERY_S} s")
 
     def _seal(self, key: str) -> str:
         return hmac.digest(self._secret, key.encode(errors="replace"), "sha256")[:16].hex()

@@ -12,8 +12,9 @@ from hotlap.wire.codec import pack
 from hotlap.wire.dialling import OPEN_TIMEOUT_S
 from hotlap.wire.policy.link import Service, greet
 from hotlap.wire.rate_limit import RateLimit
+from hotlap.wire.refusal import Refused
+from hotlap_server.admission.tokens import new_token
 from hotlap_server.lobby.lobby import Lobby
-from hotlap_server.match.seats import new_token
 
 # A guest that fails at every turn is called again each time, and a handshake costs ten turns.
 CALLS_PER_S, CALLS = 20, 100
@@ -41,7 +42,7 @@ class Guests:
             raise HotlapError(f"bad name: {first_problem(error)}") from error
         guest = (name, key or new_token())
         if name in services and guest not in self._controls:
-            raise HotlapError(f"the name '{name}' is taken; choose another")
+            raise Refused("name_taken", f"the name '{name}' is taken; choose another")
         self._controls[guest] = control
         dial = functools.partial(self._call, guest, RateLimit(CALLS_PER_S, CALLS))
         services[name] = Service(name, dial, guest=True)
@@ -55,7 +56,7 @@ class Guests:
     async def put_through(self, channel: Channel, ticket: str) -> None:
         call = self._calls.pop(ticket, None)
         if call is None or call.done():
-            raise HotlapError("nobody is waiting for that ticket")
+            raise Refused("not_found", "nobody is waiting for that ticket")
         call.set_result(channel)
         await channel.ended.wait()
 

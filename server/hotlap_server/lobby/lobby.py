@@ -11,16 +11,16 @@ from dataclasses import replace
 from hotlap.errors import HotlapError
 from hotlap.race.plan import MAX_CARS, patience_s
 from hotlap.tracks.track import Track
-from hotlap.wire.api import MAX_LOBBY_CARS, THROTTLE_CAPS, MatchRequest, OpponentChoice
+from hotlap.wire.api import MAX_LOBBY_CARS, MatchRequest, OpponentChoice
 from hotlap.wire.policy.link import Service
-from hotlap.wire.refusal import Refusal
+from hotlap.wire.refusal import Refused
 from hotlap_server.admission.quota import Quota
 from hotlap_server.admission.visitors import SERVER_ITSELF, Visitor
 from hotlap_server.config import ServerConfig
 from hotlap_server.lobby import availability
 from hotlap_server.match.match import SERVER_FULL, Conditions, Match
 from hotlap_server.match.runtime import Runtime
-from hotlap_server.match.seats import Person, Seat
+from hotlap_server.match.seats import Seat, person_seat, policy_seat
 from hotlap_server.results.resimulation import Resimulation
 
 MAX_RACES, VISITORS_RACES = 200, 3
@@ -52,21 +52,21 @@ class Lobby:
 
     def match(self, race: str) -> Match:
         if race not in self.matches:
-            raise Refusal(404, "no such race; it may be over")
+            raise Refused("not_found", "no such race; it may be over")
         return self.matches[race]
 
     def create(self, request: MatchRequest, visitor: Visitor) -> Match:
         if request.track not in self.tracks:
-            raise Refusal(404, f"no such track; this server has {', '.join(self.tracks)}")
+            raise Refused("not_found", f"no such track; this server has {', '.join(self.tracks)}")
         # The person comes last, and so starts a race with contact from the back.
         seats = [self._seat(choice, request.budget_ms) for choice in request.opponents]
-        if request.driver is not None and request.pupil is not None:
+        pupil = None
+        if request.pupil is not None:
+            if request.driver is None:
+                raise HotlapError("a pupil needs a driver to correct it")
             pupil = self._seat(OpponentChoice(name=request.pupil), request.budget_ms)
-            seats.append(Seat(request.driver, pupil.service, pupil.budget_ms, person=Person()))
-        elif request.driver is not None:
-            seats.append(Seat(request.driver, person=Person()))
-        elif request.pupil is not None:
-            raise HotlapError("a pupil needs a driver to correct it")
+        if request.driver is not None:
+            seats.append(person_seat(request.driver, pupil))
         if len(seats) > MAX_LOBBY_CARS:
             raise HotlapError(f"a match takes at most {MAX_LOBBY_CARS} cars")
         conditions = Conditions(
@@ -83,9 +83,9 @@ class Lobby:
     def open(self, match: Match, visitor: Visitor = SERVER_ITSELF) -> Match:
         lockstep_races = sum(other.conditions.lockstep for other in self._running.values())
         if match.conditions.lockstep and lockstep_races >= MAX_LOCKSTEP_RACES:
-            raise Refusal(503, f"at most {MAX_LOCKSTEP_RACES} lockstep races run at once")
+            raise Refused("server_full", f"at most {MAX_LOCKSTEP_RACES} lockstep races run at once")
         if self.runtime.beat.is_full:
-            raise Refusal(503, SERVER_FULL)
+            raise Refused("server_full", SERVER_FULL)
         self._races.take(visitor)
         self._start(match).add_done_callback(lambda _: self._races.give_back(visitor))
         return match
@@ -149,13 +149,11 @@ class Lobby:
     def _seat(self, choice: OpponentChoice, budget_ms: float | None) -> Seat:
         service = self.services.get(choice.name)
         if service is None:
-            raise Refusal(404, f"no such opponent; this server has {', '.join(self.services)}")
-        return Seat(
-            service.name if choice.pace == "full" else f"{service.name} ({choice.pace})",
-            service,
-            choice.budget_ms or budget_ms or service.budget_ms or self.config.budget_ms,
-            THROTTLE_CAPS[choice.pace],
-        )
+            raise Refused(
+                "not_found", f"no such opponent; this server has {', '.join(self.services)}"
+            )
+        budget_ms = choice.budget_ms or budget_ms or service.budget_ms or self.config.budget_ms
+        return policy_seat(service, budget_ms, choice.pace)
 
     def _start(self, match: Match) -> asyncio.Task[None]:
         self.matches[match.id] = match
@@ -181,7 +179,7 @@ def _allowed(conditions: Conditions, visitor: Visitor) -> Conditions:
     if visitor.trusted:
         return conditions
     if conditions.lockstep:
-        raise Refusal(403, "on a network, a lockstep race needs the operator's token")
+        raise Refused("forbidden", "on a network, a lockstep race needs the operator's token")
     asked_s = conditions.time_limit_s
     if conditions.laps > VISITORS_LAPS or (asked_s or 0) > VISITORS_RACE_S:
         raise HotlapError(

@@ -2,7 +2,8 @@
 
 from array import array
 
-from hotlap.race.result import ClockReport, Percentiles
+from hotlap.latency.percentiles import Percentiles
+from hotlap.race.result import ClockReport
 from hotlap.setting import TICK_RATE
 
 TICK_NS = 10**9 / TICK_RATE

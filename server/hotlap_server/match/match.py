@@ -9,7 +9,7 @@ from time import monotonic, perf_counter_ns
 
 from hotlap.errors import HotlapError
 from hotlap.files.replay import Replay
-from hotlap.race.plan import RacePlan, distinct
+from hotlap.race.plan import Entry, RacePlan, distinct
 from hotlap.race.recorder import Recorder
 from hotlap.race.result import RaceResult
 from hotlap.setting import Setting
@@ -17,13 +17,14 @@ from hotlap.tracks.track import Track
 from hotlap.wire.api import MAX_LOBBY_CARS, CarInfo, Phase, RaceInfo
 from hotlap.wire.channel import Message
 from hotlap.wire.policy.link import QUIET_WAIT_S, first_answer_notice
-from hotlap.wire.refusal import Refusal
+from hotlap.wire.refusal import Refused
 from hotlap.wire.stream import Format, encode_frame
+from hotlap_server.admission.tokens import new_token, same_token
 from hotlap_server.match.beat import Beat
 from hotlap_server.match.live_race import LiveRace
 from hotlap_server.match.policy_connections import PolicyConnections
 from hotlap_server.match.runtime import Runtime
-from hotlap_server.match.seats import Person, Seat, new_token, same_token
+from hotlap_server.match.seats import Person, Seat
 from hotlap_server.results.store import Results
 from hotlap_server.streaming.audience import Audience
 
@@ -45,6 +46,10 @@ class Conditions:
     time_limit_s: float | None = None
     contact: bool = False
     lockstep: bool = False
+
+    def plan(self, entries: tuple[Entry, ...]) -> RacePlan:
+        limit_s, contact = self.time_limit_s, self.contact
+        return RacePlan(self.track, entries, self.laps, self.seed, limit_s, contact, self.setting)
 
 
 class Match:
@@ -115,7 +120,7 @@ class Match:
 
     def join(self, seat: Seat) -> None:
         if refusal := self._join_refusal():
-            raise Refusal(409, refusal)
+            raise refusal
         self._reseat([*self.seats, seat])
 
     def leave(self, car: int) -> None:
@@ -255,10 +260,11 @@ class Match:
                 self.notify(f"the result was not stored: {error}")
         self.result = self.replay.result
 
-    def _join_refusal(self) -> str | None:
+    def _join_refusal(self) -> Refused | None:
         if self.phase != "waiting" or self._closed or not self.people:
-            return "this race has already started"
-        return "this race is full" if len(self.seats) >= MAX_LOBBY_CARS else None
+            return Refused("race_started", "this race has already started")
+        is_full = len(self.seats) >= MAX_LOBBY_CARS
+        return Refused("race_full", "this race is full") if is_full else None
 
     def _reseat(self, seats: list[Seat]) -> None:
         before, self.seats = self.seats, seats
@@ -270,12 +276,11 @@ class Match:
         self.audience.new_info()
 
     def _line_up(self, model_hashes: dict[int, str | None]) -> LiveRace:
-        names, c = distinct(seat.name for seat in self.seats), self.conditions
+        names = distinct(seat.name for seat in self.seats)
         entries = tuple(
             seat.entry(names[car], model_hashes.get(car)) for car, seat in enumerate(self.seats)
         )
-        plan = RacePlan(c.track, entries, c.laps, c.seed, c.time_limit_s, c.contact, c.setting)
-        return LiveRace(plan, self.seats)
+        return LiveRace(self.conditions.plan(entries), self.seats)
 
     def _enter(self, phase: Phase) -> None:
         self.phase = phase

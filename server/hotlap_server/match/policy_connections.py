@@ -54,7 +54,7 @@ class PolicyConnections:
                 return Link(service, Referee(budget, lockstep=lockstep), setting)
 
             if lockstep and service.driver is not None:
-                called = CalledCars(np.array(cars), service.driver, budget.turn_ticks)
+                called = CalledCars(np.array(cars), service.driver, budget)
                 self._groups.append(_Group(called, budget.turn_ticks, service.name))
                 return
             if not lockstep:
@@ -86,7 +86,7 @@ class PolicyConnections:
         tick, states = race.tick, race.world.states
         for group in self._groups:
             if tick % group.turn_ticks == 0:
-                group.cars.ask(tick, race.running(group.cars.cars), states)
+                group.cars.ask(tick, race.still_running(group.cars.cars), states)
 
     def awaited(self, race: Race) -> list[Question]:
         """The questions without an outcome that the coming step needs."""
@@ -118,7 +118,7 @@ class PolicyConnections:
             remote = group.cars
             if race.tick % group.turn_ticks or isinstance(remote, CalledCars) or remote.is_up:
                 continue
-            for link, cars in remote.shares(race.running(remote.cars)):
+            for link, cars in remote.shares(race.still_running(remote.cars)):
                 if not link.up.is_set():
                     try:
                         await asyncio.wait_for(link.up.wait(), deadline - perf_counter())

@@ -1,34 +1,18 @@
 """Who sits in a car: a policy service, a person, or a person who corrects a policy."""
 
-import functools
-import secrets
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from time import monotonic
 
 from hotlap.latency.budget import HOLD_TICKS
 from hotlap.race.plan import Entry
 from hotlap.race.recorder import Recorder
 from hotlap.race.rules import Action, Race
-from hotlap.wire.dialling import api_key_in, dial
+from hotlap.wire.api import THROTTLE_CAPS, Pace
 from hotlap.wire.policy.link import Service
 from hotlap.wire.stream import Input
-from hotlap_server.config import ServerConfig
+from hotlap_server.admission.tokens import new_token
 
-
-def new_token() -> str:
-    return secrets.token_urlsafe(16)
-
-
-def same_token(ours: str, theirs: str) -> bool:
-    return secrets.compare_digest(ours.encode(), theirs.encode(errors="replace"))
-
-
-def configured_services(config: ServerConfig) -> list[Service]:
-    services = []
-    for name, service in config.services.items():
-        connect = functools.partial(dial, service.url, api_key_in(service.api_key_env))
-        services.append(Service(name, connect, service.budget_ms))
-    return services
+PATIENCE_S = 20.0  # an absence before the start that costs a person the seat
 
 
 @dataclass(eq=False)
@@ -38,7 +22,7 @@ class Person:
     connections: int = 0
     last_seen: float = field(default_factory=monotonic)
     recorder: Recorder = field(default_factory=Recorder)
-    patience_s: float = 20.0  # an absence before the start that costs the seat
+    patience_s: float = PATIENCE_S
     applied_id: int = 0
     _input: tuple[Action, bool, int] | None = None  # with its `hands_on` and `id`
     _action: Action | None = None
@@ -83,3 +67,13 @@ class Seat:
             model_sha256=model_sha256,
             corrected=self.service is not None and self.person is not None,
         )
+
+
+def policy_seat(service: Service, budget_ms: float, pace: Pace = "full") -> Seat:
+    name = service.name if pace == "full" else f"{service.name} ({pace})"
+    return Seat(name, service, budget_ms, THROTTLE_CAPS[pace])
+
+
+def person_seat(name: str, pupil: Seat | None = None, patience_s: float = PATIENCE_S) -> Seat:
+    """A `pupil` drives the car until the person takes the wheel."""
+    return replace(pupil or Seat(name), name=name, person=Person(patience_s=patience_s))

@@ -7,6 +7,7 @@ import numpy as np
 from hotlap.errors import HotlapError
 from hotlap.files.action_log import LogHeader
 from hotlap.wire.channel import Channel, Message
+from hotlap.wire.refusal import Refused
 from hotlap.wire.stream import (
     ClientMessage,
     Command,
@@ -18,8 +19,9 @@ from hotlap.wire.stream import (
     Taped,
     encode,
 )
+from hotlap_server.admission.tokens import same_token
 from hotlap_server.match.match import Match
-from hotlap_server.match.seats import Person, same_token
+from hotlap_server.match.seats import Person
 from hotlap_server.streaming.hello import encoded_hello
 from hotlap_server.streaming.viewer import Viewer
 
@@ -80,7 +82,7 @@ class MatchViewer(Viewer):
     def _sit(self, message: Sit) -> None:
         car = self._match.car_of(message.token)
         if car is None or self._person is not None:
-            raise HotlapError("that token holds no seat in this race")
+            raise Refused("no_seat", "that token holds no seat in this race")
         self._person = person = self._match.seats[car].person
         assert person is not None
         person.connections += 1

@@ -4,18 +4,18 @@ In a thread of the server, that work would hold the GIL each time that a tick ne
 """
 
 import asyncio
+import importlib
 import os
 import pickle
 from collections.abc import Callable
 from multiprocessing.connection import Connection
-from multiprocessing.process import BaseProcess
 from typing import Any, TypeVar
 
 import numpy as np
 
 from hotlap.errors import HotlapError
-from hotlap.system.processes import SPAWN, follow_parent
-from hotlap.wire.refusal import Refusal
+from hotlap.system.processes import Child
+from hotlap.wire.refusal import Refused
 from hotlap_server.admission.quota import Quota
 from hotlap_server.admission.visitors import Visitor
 
@@ -32,14 +32,12 @@ class Resimulation:
     def __init__(self) -> None:
         self._jobs = Quota("replays, ghosts and demos in the making", MAX_JOBS, VISITORS_JOBS)
         self._turn = asyncio.Lock()
-        self._process: BaseProcess | None = None
+        self._child: Child | None = None
 
-    def start(self) -> None:
-        if self._process is None or not self._process.is_alive():
-            self._pipe, theirs = SPAWN.Pipe()
-            with theirs:
-                self._process = SPAWN.Process(target=_work, args=[theirs], daemon=True)
-                self._process.start()
+    def start(self) -> Child:
+        if self._child is None or not self._child.process.is_alive():
+            self._child = Child("the worker", _work, daemon=True)
+        return self._child
 
     async def run(self, visitor: Visitor, job: Callable[[], Product]) -> Product:
         """The job and its product must survive pickling, so make it with `functools.partial`."""
@@ -52,8 +50,8 @@ class Resimulation:
             pass
 
     def close(self) -> None:
-        if self._process is not None:
-            self._process.kill()
+        if self._child is not None:
+            self._child.process.kill()
 
     async def _in_turn(self, job: Callable[[], Product]) -> Product:
         async with self._turn:
@@ -61,20 +59,18 @@ class Resimulation:
 
     def _exchange(self, job: Callable[[], Product]) -> Product:
         try:
-            self.start()
-            self._pipe.send(job)
-            product: Product | HotlapError = _receive(self._pipe)
+            pipe = self.start().pipe
+            pipe.send(job)
+            product: Product | HotlapError = _receive(pipe)
         except (EOFError, OSError) as error:
-            raise Refusal(503, "the server could not work that out; try again") from error
+            raise Refused("unavailable", "the server could not work that out; try again") from error
         if isinstance(product, HotlapError):
             raise product
         return product
 
 
 def _work(pipe: Connection) -> None:
-    follow_parent()
-    import hotlap_server.streaming.playback  # noqa: F401 - now, so that the first job need not wait for it
-
+    importlib.import_module("hotlap_server.streaming.playback")  # before a first job waits for it
     if hasattr(os, "nice"):
         os.nice(NICENESS)
     while True:
@@ -82,8 +78,6 @@ def _work(pipe: Connection) -> None:
             _send(pipe, pipe.recv()())
         except HotlapError as error:
             _send(pipe, error)
-        except (EOFError, BrokenPipeError):
-            return
 
 
 def _send(pipe: Connection, product: object) -> None:

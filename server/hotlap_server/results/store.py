@@ -16,7 +16,7 @@ from hotlap.race.result import RaceResult
 from hotlap.setting import Setting
 from hotlap.tracks.track import Track
 from hotlap.wire.api import THROTTLE_CAPS, BestLap, Board, Pace, StoredCar, StoredRace, Tally
-from hotlap.wire.refusal import Refusal
+from hotlap.wire.refusal import Refused
 
 SCHEMA_VERSION = 1
 BOARD_PLACES = 10
@@ -123,7 +123,7 @@ class Results:
         with self._transaction() as db:
             row = db.execute("SELECT content FROM replays WHERE race = ?", (race,)).fetchone()
         if row is None:
-            raise Refusal(404, "no such stored race")
+            raise Refused("not_found", "no such stored race")
         return bytes(row[0])
 
     def replay(self, race: str) -> Replay:
@@ -138,7 +138,7 @@ class Results:
                 (race,),
             )
             if not db.execute("DELETE FROM races WHERE id = ?", (race,)).rowcount:
-                raise Refusal(404, "no such stored race")
+                raise Refused("not_found", "no such stored race")
 
     def _make_room(self, db: sqlite3.Connection, newest: str) -> None:
         """Forgets the oldest races that hold no place on a board. Freed pages are used again."""
@@ -170,7 +170,7 @@ class Results:
                 db.execute("PRAGMA foreign_keys = ON")
                 yield db
         except (sqlite3.Error, OSError) as error:
-            raise Refusal(503, f"{self._path.name}: {error.args[-1]}") from error
+            raise Refused("unavailable", f"{self._path.name}: {error.args[-1]}") from error
 
 
 def _duel(replay: Replay) -> tuple[Pace, str] | None:

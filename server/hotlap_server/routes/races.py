@@ -24,13 +24,13 @@ from hotlap.wire.api import (
     TrackInfo,
 )
 from hotlap.wire.channel import PIECE_BYTES
-from hotlap.wire.refusal import Refusal
+from hotlap.wire.refusal import Refused
 from hotlap.wire.stream import VERSION
 from hotlap_server.admission.access import Access, Token
 from hotlap_server.admission.visitors import Visitor, Visitors
 from hotlap_server.lobby.lobby import Lobby
 from hotlap_server.match.match import Match
-from hotlap_server.match.seats import Person, Seat
+from hotlap_server.match.seats import Person, person_seat
 
 OUTLINE_POINTS = 200
 
@@ -103,9 +103,9 @@ def race_routes(lobby: Lobby, access: Access, visitors: Visitors) -> APIRouter:
         race: str, request: SeatRequest, visitor: Annotated[Visitor, admitted]
     ) -> Ticket:
         visitors.charge(visitor)
-        person = Person()
-        lobby.match(race).join(Seat(request.driver, person=person))
-        return Ticket(race=race, token=person.token)
+        match = lobby.match(race)
+        match.join(person_seat(request.driver))
+        return Ticket(race=race, token=match.people[-1].token)
 
     @router.post("/races/{race}/rematch")
     async def rematch(race: str, token: Token, visitor: Annotated[Visitor, admitted]) -> Ticket:
@@ -120,6 +120,8 @@ def race_routes(lobby: Lobby, access: Access, visitors: Visitors) -> APIRouter:
         match = lobby.match(race)
         car, person = _seat_of(match, token)
         spans = list(person.recorder.spans)
+        if not spans:
+            raise Refused("nothing_recorded", "nothing has been recorded")
         job = functools.partial(_cut_demo, ActionLog.of(match.live.race), car, spans)
         content, stem = await lobby.resimulation.run(visitor, job)
         return Download(content, f"{stem}-{match.id}.npz")
@@ -135,7 +137,7 @@ def _cut_demo(log: ActionLog, car: int, spans: list[Span]) -> tuple[bytes, str]:
 def _seat_of(match: Match, token: str) -> tuple[int, Person]:
     car = match.car_of(token)
     if car is None or (person := match.seats[car].person) is None:
-        raise Refusal(403, "that token holds no seat in this race")
+        raise Refused("no_seat", "that token holds no seat in this race")
     return car, person
 
 

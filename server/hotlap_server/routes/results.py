@@ -8,7 +8,7 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Path, Query, Response
 
 from hotlap.wire.api import Board, Ghost, StoredRace, Tally
-from hotlap.wire.refusal import Refusal
+from hotlap.wire.refusal import Refused
 from hotlap_server.admission.access import Access, Token
 from hotlap_server.admission.turnstile import Turnstile
 from hotlap_server.admission.visitors import Visitor, Visitors
@@ -42,7 +42,7 @@ def result_routes(
     @router.get("/boards")
     def get_boards(track: str) -> list[Board]:
         if track not in lobby.tracks:
-            raise Refusal(404, "no such track")
+            raise Refused("not_found", "no such track")
         return results.boards(lobby.tracks[track], lobby.config.setting)
 
     @router.get("/tally")

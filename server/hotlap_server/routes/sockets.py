@@ -40,14 +40,14 @@ def socket_routes(
     ) -> None:
         """A refusal raised within becomes the reason with which the connection is closed."""
         limit = GUEST_METADATA_BYTES if kind in ("guest", "call") else VIEWER_MESSAGE_BYTES
-        channel, reason = await accept(websocket, limit), ""
+        channel, refusal = await accept(websocket, limit), None
         try:
             with lobby.runtime.metrics.clients.labels(kind).track_inprogress():
                 await serve(channel)
         except HotlapError as error:
-            reason = str(error)
+            refusal = error
         finally:
-            await channel.close(reason)
+            await channel.close(refusal)
 
     async def admit(
         websocket: WebSocket, kind: str, serve: Callable[[Channel, Visitor], Awaitable[None]]

@@ -5,9 +5,9 @@ import asyncio
 import contextlib
 from collections.abc import Sequence
 
-from hotlap.errors import HotlapError
 from hotlap.wire.channel import Buffer, Channel, Message
 from hotlap.wire.rate_limit import RateLimit
+from hotlap.wire.refusal import Refused
 from hotlap.wire.stream import (
     UNACKNOWLEDGED_FRAMES,
     Ack,
@@ -110,7 +110,7 @@ class Viewer(abc.ABC):
     def _receive(self, frame: Message) -> None:
         message = decode_client(frame)
         if not self._messages.take():
-            raise HotlapError(f"more than {MESSAGES_PER_S} messages a second")
+            raise Refused("too_many", f"more than {MESSAGES_PER_S} messages a second")
         if type(message) is Ack:
             self._acknowledged = min(message.frames, self._sent)
             self._heard.set()

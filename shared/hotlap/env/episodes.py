@@ -11,6 +11,7 @@ from hotlap.arrays import Bools, Doubles, Floats
 from hotlap.env.options import Options
 from hotlap.env.reward import MEMORY, RULES, TERMS, Step, Weights, score
 from hotlap.errors import HotlapError
+from hotlap.latency.budget import DEFAULT_BUDGET
 from hotlap.physics.simulator import Simulator
 from hotlap.physics.starts import MAX_OFFSET, MAX_SLANT, Start, grid
 from hotlap.setting import TICK_RATE, Setting
@@ -122,5 +123,5 @@ class Episodes:
     def _drive_traffic(self) -> None:
         for seat, policy in enumerate(self._traffic, 1):
             seats = slice(seat, None, self.heat_size)
-            plans = np.asarray(policy(self.simulator.states[seats].copy(), 1))
+            plans = np.asarray(policy(self.simulator.states[seats].copy(), DEFAULT_BUDGET))
             self._controls[seats] = plans[:, 0] if plans.ndim == 3 else plans

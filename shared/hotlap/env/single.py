@@ -52,6 +52,6 @@ class HotlapEnv(gymnasium.Env[Floats, Floats]):
     def render(self) -> Any:
         if self.render_mode is None:
             return None
-        from hotlap.env.picture import draw_episode  # pygame is slow to load
+        from hotlap.env.picture import draw_episode  # noqa: PLC0415 - it loads pygame
 
         return draw_episode(self.episodes, 0)

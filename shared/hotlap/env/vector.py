@@ -91,7 +91,7 @@ class HotlapVectorEnv(VectorEnv[Floats, Floats, Any]):
     def render(self) -> Any:
         if self.render_mode is None:
             return None
-        from hotlap.env.picture import draw_episode  # pygame is slow to load
+        from hotlap.env.picture import draw_episode  # noqa: PLC0415 - it loads pygame
 
         return tuple(draw_episode(self.episodes, index) for index in range(self.num_envs))
 

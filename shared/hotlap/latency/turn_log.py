@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from hotlap.latency.verdict import Outcome, Overdue, Verdict
-from hotlap.race.plan import Entry
 
 _BLOCK_TICKS = 4096
 # An enum is slow to look into.
@@ -15,14 +14,14 @@ _UNVERIFIED, _LATE, _OWED, _DOWN = Outcome.UNVERIFIED, Outcome.LATE, Outcome.OWE
 class TurnLog:
     """Outcome and latency by (tick, car). Ticks that were no turn stay OPEN and NaN."""
 
-    def __init__(self, entries: tuple[Entry, ...]) -> None:
-        self.outcomes = np.zeros((0, len(entries)), np.uint8)
-        self.latencies_ms = np.zeros((0, len(entries)), np.float32)
-        self.latest_ms: list[float | None] = [None] * len(entries)
-        self.gone = [False] * len(entries)  # its service could not be reached at its latest turn
-        self.misses = [0] * len(entries)
-        self.unverified = [0] * len(entries)
-        self.problems: list[str | None] = [None] * len(entries)
+    def __init__(self, cars: int) -> None:
+        self.outcomes = np.zeros((0, cars), np.uint8)
+        self.latencies_ms = np.zeros((0, cars), np.float32)
+        self.latest_ms: list[float | None] = [None] * cars
+        self.gone = [False] * cars  # its service could not be reached at its latest turn
+        self.misses = [0] * cars
+        self.unverified = [0] * cars
+        self.problems: list[str | None] = [None] * cars
         self._ticks = 0
         self.reserve(0)
 

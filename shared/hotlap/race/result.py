@@ -1,29 +1,9 @@
 """The result of a race, as `--json` prints it and as replays store it."""
 
-from typing import Self
-
-import numpy as np
-from numpy.typing import ArrayLike
 from pydantic import BaseModel
 
+from hotlap.latency.percentiles import Percentiles
 from hotlap.race.scoring import Status
-
-
-class Percentiles(BaseModel):
-    """In milliseconds; null where nothing was measured."""
-
-    p50: float | None = None
-    p99: float | None = None
-    max: float | None = None
-
-    @classmethod
-    def of(cls, samples: ArrayLike) -> Self:
-        values = np.asarray(samples, np.float64)
-        values = values[~np.isnan(values)]
-        if not len(values):
-            return cls()
-        p50, p99, top = np.quantile(values, [0.5, 0.99, 1], method="inverted_cdf").round(3)
-        return cls(p50=p50, p99=p99, max=top)
 
 
 class CarResult(BaseModel):

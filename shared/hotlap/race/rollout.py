@@ -1,48 +1,56 @@
-"""The race loop without a clock: drivers in this process, whose answers are never late."""
+"""The loop without a clock: drivers in this process, whose answers are never late."""
 
 from collections.abc import Iterator, Sequence
+from typing import Protocol
 
-import numpy as np
-
-from hotlap.latency.verdict import Outcome, Turn, Verdict
-from hotlap.policy import Driver, Policy, PolicyError, PolicyGone, as_plans, stack_plans, usable
+from hotlap.arrays import Floats, Ints
+from hotlap.latency.budget import DEFAULT_BUDGET, Budget
+from hotlap.latency.verdict import Verdict
+from hotlap.policy import Driver
+from hotlap.race.local_cars import LocalCars
 from hotlap.race.plan import RacePlan
 from hotlap.race.rules import Race
 
 
-def turns(race: Race, drivers: Sequence[Driver]) -> Iterator[None]:
-    """Runs the race, pausing before each step: the states are then those that the step acts on."""
+class Rules(Protocol):
+    """A race, or the laps of an evaluation. Both apply answers with a race's delay and hold."""
+
+    @property
+    def tick(self) -> int: ...
+    @property
+    def states(self) -> Floats: ...
+    @property
+    def running(self) -> Sequence[int] | Ints: ...
+    @property
+    def is_over(self) -> bool: ...
+    def rule(self, event: Verdict) -> None: ...
+    def step(self) -> None: ...
+
+
+def rollout(rules: Rules, cars: LocalCars) -> Iterator[None]:
+    """Pauses before each step. The states are then those that the step acts on."""
+    while not rules.is_over:
+        for verdict in cars.ask(rules.tick, rules.running, rules.states):
+            rules.rule(verdict)
+        yield
+        rules.step()
+
+
+def race_rollout(race: Race, drivers: Sequence[Driver]) -> Iterator[None]:
+    """As in a live race, a policy's error is a miss. One that has gone retires its car."""
     for driver in drivers:
         driver.require(race.plan.setting)
-    policies: dict[int, Policy] = {}
-    turn_ticks = [entry.turn_ticks for entry in race.plan.entries]
-    while not race.is_over:
-        tick, states = race.tick, race.world.states[:, None].copy()
-        cars, plans = [], []
-        for car in race.world.running:
-            if tick % turn_ticks[car]:
-                continue
-            try:
-                if car not in policies:
-                    policies[car] = drivers[car].start()
-                plans.append(as_plans(policies[car](states[car], turn_ticks[car]), 1)[0])
-                cars.append(car)
-            except PolicyError as error:
-                policies.pop(car, None)  # as a service would be redialled, and start afresh
-                race.rule(Verdict(tick, np.array([car]), Outcome.ERROR, reason=str(error)))
-                if isinstance(error, PolicyGone):
-                    race.retire(car)
-        if cars:
-            turn = Turn(Outcome.GOOD, *usable(stack_plans(plans)))
-            for verdict in turn.verdicts(tick, np.array(cars)):
-                race.rule(verdict)
+    budgets = [Budget(entry.budget_ms or DEFAULT_BUDGET.ms) for entry in race.plan.entries]
+    cars = LocalCars(drivers, budgets, forgiving=True)
+    for _ in rollout(race, cars):
+        while cars.gone:
+            race.retire(cars.gone.pop())
         yield
-        race.step()
 
 
 def run_offline(plan: RacePlan, drivers: Sequence[Driver]) -> Race:
     """The finished race, which for deterministic drivers is the live race without misses."""
     race = Race(plan)
-    for _ in turns(race, drivers):
+    for _ in race_rollout(race, drivers):
         pass
     return race

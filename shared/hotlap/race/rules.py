@@ -6,11 +6,12 @@ from typing import TypeAlias
 import numpy as np
 
 from hotlap.arrays import Floats, Ints
+from hotlap.latency.percentiles import Percentiles
 from hotlap.latency.turn_log import TurnLog
 from hotlap.latency.verdict import Outcome, Overdue, Verdict
 from hotlap.race.controls import Controls
 from hotlap.race.plan import RacePlan
-from hotlap.race.result import CarResult, ClockReport, Percentiles, RaceResult
+from hotlap.race.result import CarResult, ClockReport, RaceResult
 from hotlap.race.scoring import positions
 from hotlap.race.world import World
 
@@ -25,7 +26,7 @@ class Race:
             [entry.turn_ticks for entry in plan.entries],
             [entry.throttle_cap for entry in plan.entries],
         )
-        self.turns = TurnLog(plan.entries)
+        self.turns = TurnLog(count)
         self.actions: Floats = np.zeros(
             (count, 2), np.float32
         )  # of the latest step, until the next
@@ -43,6 +44,14 @@ class Race:
         return self.world.tick
 
     @property
+    def states(self) -> Floats:
+        return self.world.states
+
+    @property
+    def running(self) -> list[int]:
+        return self.world.running
+
+    @property
     def is_over(self) -> bool:
         return not self.world.running or self.world.tick >= self._limit_ticks
 
@@ -58,7 +67,7 @@ class Race:
             return False
         return car in self._overridden or not self.controls.is_stopped(car, tick)
 
-    def running(self, cars: Ints) -> Ints:
+    def still_running(self, cars: Ints) -> Ints:
         """Those of these cars that still take turns."""
         if self.left_at:
             return np.array([car for car in cars.tolist() if car not in self.left_at], np.int64)

@@ -1,4 +1,4 @@
-"""Keeps Python's garbage collector and its threads from holding up an event loop."""
+"""Keeps Python's garbage collector and its threads from holding up a tick or a picture."""
 
 import gc
 import sys
@@ -14,7 +14,7 @@ def shorten_pauses() -> None:
     """Call once, after start-up."""
     gc.freeze()  # or each full collection would walk all that was imported
     gc.set_threshold(*THRESHOLDS)
-    sys.setswitchinterval(0.0005)  # a thread would keep the event loop waiting for 5 ms
+    sys.setswitchinterval(0.0005)  # a thread would keep another waiting for 5 ms
 
 
 def collect_if_due() -> None:

@@ -1,21 +1,101 @@
-"""How Hotlap starts a child process, on any system."""
+"""How Hotlap starts a child process and talks to it, on any system."""
 
+import contextlib
 import multiprocessing
 import os
+import pickle
 import signal
+import sys
 import threading
+import time
+from collections.abc import Callable
+from multiprocessing.connection import Connection
+from typing import Any, Self
+
+from hotlap.errors import HotlapError
 
 SPAWN = multiprocessing.get_context("spawn")
 
 
-def follow_parent() -> None:
-    """Call first in a child. It leaves Ctrl-C to the parent, and ends even with a killed one."""
+class ChildDied(HotlapError):
+    """A child process ended while it was still needed."""
+
+
+class Child:
+    """Runs `work` in a process of its own, and gives it the other end of `pipe`.
+
+    The child reads no standard input, and prints to standard error or, if `quiet`, to nowhere.
+    A `HotlapError` that it raises is raised by `receive`. If the parent is killed, the child has
+    `grace_s` to end by itself. A `daemon` needs no closing, but can have no children of its own.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        work: Callable[[Connection], None],
+        *,
+        quiet: bool = False,
+        grace_s: float = 0.0,
+        daemon: bool = False,
+    ) -> None:
+        self.name = name
+        self.pipe, theirs = SPAWN.Pipe()
+        # Pickled apart, so that the child is deaf to Ctrl-C before it imports what `work` needs.
+        arguments = (pickle.dumps(work), theirs, quiet, grace_s)
+        self.process = SPAWN.Process(target=_run, args=arguments, daemon=daemon)
+        with theirs:
+            self.process.start()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def receive(self, seconds: float | None = None) -> Any:
+        try:
+            if seconds is not None and not self.pipe.poll(seconds):
+                raise HotlapError(f"{self.name} did not load within {seconds:g} s")
+            message = self.pipe.recv()
+        except (EOFError, OSError) as error:
+            raise ChildDied(f"{self.name} died") from error
+        if isinstance(message, HotlapError):
+            raise message
+        return message
+
+    def close(self, patience_s: float = 0.0) -> None:
+        """Closes the pipe, which asks the child to end, and kills it if it takes longer."""
+        self.pipe.close()
+        self.process.join(patience_s)
+        self.process.kill()
+        self.process.join()
+
+
+def follow_parent(grace_s: float = 0.0) -> None:
+    """Call first in a child. It leaves the terminal's signals to the parent, and ends with it."""
 
     def end_with_parent() -> None:
         parent = multiprocessing.parent_process()
         assert parent is not None
         parent.join()
+        time.sleep(grace_s)
         os._exit(1)
 
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    for number in signal.Signals:
+        if number.name in ("SIGINT", "SIGHUP"):
+            signal.signal(number, signal.SIG_IGN)
     threading.Thread(target=end_with_parent, daemon=True).start()
+
+
+def _run(work: bytes, pipe: Connection, quiet: bool, grace_s: float) -> None:
+    follow_parent(grace_s)
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    os.dup2(nowhere, 0)
+    os.dup2(nowhere if quiet else 2, 1)
+    os.dup2(1, 2)
+    sys.stdout = sys.stderr
+    with contextlib.suppress(EOFError, ConnectionError):  # the parent has closed the pipe
+        try:
+            pickle.loads(work)(pipe)
+        except HotlapError as error:
+            pipe.send(error)

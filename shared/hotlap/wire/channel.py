@@ -19,8 +19,10 @@ from websockets.protocol import OPEN, Protocol
 from hotlap.errors import HotlapError
 from hotlap.latency.referee import Moment
 from hotlap.wire.rate_limit import RateLimit
+from hotlap.wire.refusal import Refused
 from hotlap.wire.stamps import StampedSocket
 
+MAX_FRAME_BYTES = 4 * 2**20
 QUEUED_MESSAGES = 16  # beyond these, a reader that is behind makes its peer wait
 # One pass of the event loop reads this share of the largest message, within these bounds. So a peer
 # that may send only small messages cannot fill a pass with thousands of them.
@@ -37,10 +39,6 @@ Buffer: TypeAlias = bytes | memoryview
 
 class ChannelClosed(HotlapError):
     """The connection could not be made, or has ended."""
-
-
-class Refused(HotlapError):
-    """The other side understood and said no, so there is no use in asking again."""
 
 
 class TooBig(ChannelClosed):
@@ -133,19 +131,20 @@ class Channel(asyncio.BufferedProtocol):
         if self.error is not None:
             on_end(self.error)
 
-    async def close(self, reason: str = "") -> None:
-        """With a reason, it is a refusal, which a client should show and not retry."""
-        self.hang_up(reason)
+    async def close(self, refusal: HotlapError | None = None) -> None:
+        """A refusal is sent with its code, for the client to show and not to retry."""
+        self.hang_up(refusal)
         await self._lost.wait()
 
-    def hang_up(self, reason: str = "") -> None:
+    def hang_up(self, refusal: HotlapError | None = None) -> None:
         """Like `close`, but it does not wait."""
         if self.error is None and self._protocol.state is OPEN:
+            reason = Refused.of(refusal).close_reason if refusal else ""
             text = reason.encode(errors="replace")[:120]  # a close frame holds no more
             code = CloseCode.POLICY_VIOLATION if reason else CloseCode.NORMAL_CLOSURE
             self._protocol.send_close(code, text.decode(errors="ignore"))
             self._write()
-        self._end(ChannelClosed(reason or "the connection was closed"))
+        self._end(ChannelClosed(str(refusal or "the connection was closed")))
 
     # Timing
 
@@ -236,7 +235,8 @@ class Channel(asyncio.BufferedProtocol):
         if frame.opcode is CLOSE:
             close = self._protocol.close_rcvd
             assert close is not None
-            kind = Refused if close.code == CloseCode.POLICY_VIOLATION else ChannelClosed
+            is_refusal = close.code == CloseCode.POLICY_VIOLATION
+            kind = Refused.from_close_reason if is_refusal else ChannelClosed
             self._write()
             self._end(kind(close.reason or "the connection was lost"))
             return
@@ -249,13 +249,14 @@ class Channel(asyncio.BufferedProtocol):
             try:
                 message = data.decode() if frame.opcode is TEXT else data
             except UnicodeDecodeError:
-                self.hang_up("a text frame is not UTF-8")
+                self.hang_up(HotlapError("a text frame is not UTF-8"))
             else:
                 self._deliver(message)
             return
         is_tiny = not is_data or (frame.opcode is CONT and len(frame.data) < TINY_BYTES)
         if is_tiny and not self._tiny_frames.take():
-            self.hang_up(f"more than {TINY_FRAMES_PER_S} pings or tiny fragments a second")
+            reason = f"more than {TINY_FRAMES_PER_S} pings or tiny fragments a second"
+            self.hang_up(Refused("too_many", reason))
         elif is_data:
             self._fragments.append(frame)
         elif frame.opcode is PONG:
@@ -270,7 +271,7 @@ class Channel(asyncio.BufferedProtocol):
         try:
             self._listener(message)
         except HotlapError as error:
-            self.hang_up(str(error))
+            self.hang_up(error)
 
     def _write(self) -> None:
         data = self._protocol.data_to_send()

@@ -12,9 +12,9 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 from hotlap.errors import HotlapError
 from hotlap.wire.address import Address
 from hotlap.wire.api import LobbyInfo, MatchRequest, RaceInfo, SeatRequest, Ticket, TrackInfo
-from hotlap.wire.channel import Channel, ChannelClosed, Refused
+from hotlap.wire.channel import MAX_FRAME_BYTES, Channel, ChannelClosed
 from hotlap.wire.dialling import dial
-from hotlap.wire.policy.messages import MAX_FRAME_BYTES
+from hotlap.wire.refusal import Code, Refused
 from hotlap.wire.stream import (
     ACK_EVERY,
     VERSION,
@@ -57,8 +57,9 @@ class Stream:
             if isinstance(message, Hello):
                 if message.version != VERSION:
                     raise Refused(
+                        "invalid",
                         f"the server speaks version {message.version} of the stream, "
-                        f"and this Hotlap speaks {VERSION}"
+                        f"and this Hotlap speaks {VERSION}",
                     )
                 return message
             if isinstance(message, Frame):
@@ -151,9 +152,8 @@ class Client:
                 f"cannot reach {self._address.http}: {str(cause) or 'it does not answer'}"
             ) from error
         if not response.is_success:
-            detail = self._parse(_Problem, response.content).detail
-            # This is FastAPI's word for a path that it lacks, as a policy service lacks these.
-            raise self._stranger() if detail == "Not Found" else Refused(detail)
+            problem = self._parse(_Problem, response.content)
+            raise Refused(problem.code, problem.detail)
         return response.content
 
     def _parse(self, kind: type[Body], content: bytes) -> Body:
@@ -168,6 +168,7 @@ class Client:
 
 class _Problem(BaseModel):
     detail: str
+    code: Code  # which any other server lacks, such as a policy service
 
 
 def _path(race: str) -> str:

@@ -14,8 +14,7 @@ from websockets.exceptions import InvalidURI, WebSocketException
 from websockets.uri import WebSocketURI, parse_uri
 
 from hotlap.errors import HotlapError
-from hotlap.wire.channel import Channel, ChannelClosed
-from hotlap.wire.policy.messages import MAX_FRAME_BYTES
+from hotlap.wire.channel import MAX_FRAME_BYTES, Channel, ChannelClosed
 from hotlap.wire.stamps import StampedSocket
 
 OPEN_TIMEOUT_S = 3.0

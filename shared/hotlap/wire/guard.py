@@ -7,7 +7,9 @@ from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-MAX_BODY_BYTES = 16 * 1024  # the complaints about a larger one would take most of a tick to list
+from hotlap.wire.refusal import Refused
+
+MAX_BODY_BYTES = 16 * 1024
 
 
 @dataclass
@@ -28,17 +30,19 @@ class Guard:
         elif scope["type"] == "websocket":
             await send({"type": "websocket.close"})  # before the handshake, this is a 403
         else:
-            await JSONResponse({"detail": refusal[1]}, refusal[0])(scope, receive, send)
+            await JSONResponse(refusal.body, refusal.status)(scope, receive, send)
 
-    def _refusal(self, headers: Headers) -> tuple[int, str] | None:
+    def _refusal(self, headers: Headers) -> Refused | None:
         host, origin = headers.get("host", "").lower(), headers.get("origin")
         name = host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
         if not self.allows(name):
-            return 403, "this server does not answer to that host name; see serve --lan"
+            return Refused(
+                "forbidden", "this server does not answer to that host name; see serve --lan"
+            )
         if origin is not None and origin.lower().partition("://")[2] != host:
-            return 403, "requests from other web sites are refused"
+            return Refused("forbidden", "requests from other web sites are refused")
         if "transfer-encoding" in headers:
-            return 411, "a request must give its Content-Length"
+            return Refused("length_required", "a request must give its Content-Length")
         if int(headers.get("content-length", 0)) > MAX_BODY_BYTES:
-            return 413, f"a request may hold at most {MAX_BODY_BYTES} bytes"
+            return Refused("too_large", f"a request may hold at most {MAX_BODY_BYTES} bytes")
         return None

@@ -16,11 +16,12 @@ from hotlap.callables import callable_driver
 from hotlap.errors import HotlapError
 from hotlap.policy import Driver
 from hotlap.wire.address import Address
-from hotlap.wire.channel import Channel, ChannelClosed, Refused
+from hotlap.wire.channel import Channel, ChannelClosed
 from hotlap.wire.client import Client
 from hotlap.wire.dialling import dial
 from hotlap.wire.policy.answering import Answerer
 from hotlap.wire.policy.messages import Metadata
+from hotlap.wire.refusal import Refused
 
 REJOIN_PAUSE_S = 1.0
 

@@ -3,10 +3,10 @@
 const PATIENCE_MS = 60_000; // a long race takes a while to cut into a demo
 
 export class ApiError extends Error {
-  /** `status` is 0 if the server did not answer. */
-  constructor(message, status) {
+  /** `code` is the server's for a refusal, and else "unreachable" or "unknown". */
+  constructor(message, code) {
     super(message);
-    this.status = status;
+    this.code = code;
   }
 }
 
@@ -20,11 +20,11 @@ export async function request(path, { method = "GET", body, token } = {}) {
     },
     signal: AbortSignal.timeout(PATIENCE_MS),
   }).catch(() => {
-    throw new ApiError("the server cannot be reached", 0);
+    throw new ApiError("the server cannot be reached", "unreachable");
   });
   if (response.ok) return response;
-  const { detail } = await response.json().catch(() => ({}));
-  throw new ApiError(detail ?? `the server answered ${response.status}`, response.status);
+  const { detail, code = "unknown" } = await response.json().catch(() => ({}));
+  throw new ApiError(detail ?? `the server answered ${response.status}`, code);
 }
 
 export const get = async (path) => (await request(path)).json();

@@ -1,6 +1,6 @@
 // Hotlap's page. The address says where we are: the lobby, `#race=ID` or `#replay=ID`.
 
-import { path, post, request as call } from "./api.js";
+import { ApiError, path, post, request as call } from "./api.js";
 import { byId, complain, toast } from "./dom.js";
 import { copyInvite } from "./hud/cards.js";
 import { nextChallenge } from "./lobby/challenge.js";
@@ -56,9 +56,9 @@ function enter(kind, id) {
     else go(path`#race=${feed.race.next_race}`, { replace: true });
   });
   feed.on("refused", () => {
-    if (!seat || feed.seat !== null || !/token/.test(feed.refusal)) return;
+    if (!seat || feed.seat !== null || feed.refusal.code !== "no_seat") return;
     tickets.set(id, null);
-    toast(feed.refusal);
+    complain(feed.refusal);
     route();
   });
 }
@@ -159,7 +159,7 @@ async function run(command, ...details) {
   try {
     if (!visit?.seat || (await visit.seat.settle())) await JOURNEYS[command](...details);
   } catch (error) {
-    if (error.status === undefined) throw error;
+    if (!(error instanceof ApiError)) throw error;
     complain(error);
   } finally {
     busy = false;

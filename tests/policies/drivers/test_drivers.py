@@ -12,10 +12,14 @@ from onnx import TensorProto, helper, numpy_helper
 from websockets.sync.server import serve
 
 from hotlap.errors import HotlapError
-from hotlap.policy import Crew, usable
+from hotlap.latency.budget import DEFAULT_BUDGET, Budget
+from hotlap.race.local_cars import LocalCars
 from hotlap.wire.dialling import dial
-from hotlap_cli.launch.services import Entrant
 from hotlap_policies.drivers import PRETRAINED, load_driver
+from hotlap_policies.drivers.spec import DriverSpec
+from hotlap_policies.evaluation.laps import evaluate
+from hotlap_policies.evaluation.runs import Trial
+from support.courses import ring
 from support.processes import running
 from support.services import scripted_services, sound
 
@@ -45,9 +49,9 @@ def write_onnx(path, shape=("n", 9), weights=WEIGHTS):
 
 
 def actions_of(driver, cars):
-    plans, non_finite = usable(Crew(driver, len(STATES)).plans(np.array(cars), STATES[cars], 1))
-    assert non_finite is None
-    return plans[:, 0]
+    local = LocalCars([driver] * len(STATES), [DEFAULT_BUDGET] * len(STATES))
+    (verdict,) = local.ask(0, list(cars), STATES)
+    return verdict.plans[:, 0]
 
 
 @pytest.mark.parametrize(
@@ -83,10 +87,40 @@ def test_an_onnx_model_of_the_wrong_shape_is_refused_at_load(tmp_path):
         load_driver(str(tmp_path / "m.onnx"))
 
 
-def test_a_windows_path_is_split_at_its_last_colon(monkeypatch):
-    monkeypatch.setattr("hotlap_policies.drivers.user_driver", lambda *parts: parts)
-    entrant = Entrant.parse(r"C:\x\p.py:act@50ms")
-    assert (load_driver(entrant.driver), entrant.budget_ms) == ((Path(r"C:\x\p.py"), "act"), 50)
+@pytest.mark.parametrize(
+    ("text", "kind", "file", "attribute", "budget_ms"),
+    [
+        ("td3@50ms", "model", None, "", 50),
+        ("human", "human", None, "", None),
+        (r"C:\x\p.py:act@12.5 ms", "python", r"C:\x\p.py", "act", 12.5),
+        ("me@home.ONNX", "onnx", "me@home.ONNX", "", None),
+        ("racer", "model", "racer", "", None),
+        ("wss://me:secret@far:1/a.py:b@50ms", "remote", None, "", 50),
+    ],
+)
+def test_what_a_driver_means(text, kind, file, attribute, budget_ms):
+    spec = DriverSpec.parse(text, Path("lists"))
+    assert (spec.kind, spec.attribute, spec.budget_ms) == (kind, attribute, budget_ms)
+    assert spec.file == (file and Path("lists") / file) and "secret" not in spec.name
+
+
+def test_a_budget_that_would_do_nothing_is_refused():
+    with pytest.raises(HotlapError, match="td3 can have no budget of its own here"):
+        load_driver("td3@50ms")
+
+
+@pytest.mark.parametrize("budget_ms", [10, 12.5, 40])
+def test_an_evaluation_tells_a_service_the_real_budget(budget_ms):
+    told = set()
+
+    def noting(connection, request):
+        told.add(request["budget_ms"])
+        sound(connection, request)
+
+    with scripted_services({"noting": noting}) as url:
+        trial = Trial(1, budget=Budget(budget_ms), time_limit_s=0.2)
+        evaluate(load_driver(f"{url}/noting"), [ring()], trial)
+    assert told == {budget_ms}
 
 
 @pytest.mark.parametrize("connect", [load_driver, lambda url: asyncio.run(dial(url))])

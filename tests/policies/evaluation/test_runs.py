@@ -8,8 +8,9 @@ from hotlap.latency.budget import Budget
 from hotlap.tracks.catalog import SHIPPED, load_track, load_tracks
 from hotlap_policies.cloning.recording import record
 from hotlap_policies.drivers import load_driver
+from hotlap_policies.evaluation.laps import evaluate
 from hotlap_policies.evaluation.marks import mark
-from hotlap_policies.evaluation.runs import Trial, evaluate, report
+from hotlap_policies.evaluation.runs import Trial, report
 from support.courses import ring
 from support.races import RULES, race_of
 

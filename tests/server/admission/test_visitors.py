@@ -6,7 +6,7 @@ import httpx
 import pytest
 from websockets.exceptions import ConnectionClosed
 
-from hotlap.wire.refusal import Refusal
+from hotlap.wire.refusal import Refused
 from hotlap_server.admission.quota import Quota
 from hotlap_server.admission.visitors import Visitor
 from support.processes import wait_for
@@ -111,9 +111,9 @@ def test_one_machine_with_many_passes_leaves_room_for_the_others():
     quota = Quota("races", total=10, each=2)
     for key in "abcdefgh":
         quota.take(Visitor(key, "10.0.0.1", trusted=False))
-    with pytest.raises(Refusal, match="your address already has 8 races"):
+    with pytest.raises(Refused, match="your address already has 8 races"):
         quota.take(Visitor("i", "10.0.0.1", trusted=False))
     for key in "jk":
         quota.take(Visitor(key, "10.0.0.2", trusted=False))
-    with pytest.raises(Refusal, match="the server is full"):
+    with pytest.raises(Refused, match="the server is full"):
         quota.take(Visitor("l", "10.0.0.3", trusted=True))

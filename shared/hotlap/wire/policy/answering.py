@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hotlap.errors import HotlapError
+from hotlap.latency.budget import DEFAULT_BUDGET
 from hotlap.policy import Driver, Policy, as_plans
 from hotlap.wire.channel import Channel
 from hotlap.wire.codec import WireError
@@ -35,7 +36,7 @@ class Answerer:
         self._driver, self._linger, self._answered = driver, linger, answered
         self._last_complaint = ""
         if driver.batch and driver.setting is not None:  # compile now, and not within a budget
-            driver.start()(np.zeros((1, driver.setting.state_size), np.float32), 1)
+            driver.start()(np.zeros((1, driver.setting.state_size), np.float32), DEFAULT_BUDGET)
 
     async def converse(self, channel: Channel) -> None:
         # Code that is not ours may block, so each of its cars gets a thread to block.
@@ -79,7 +80,7 @@ class Answerer:
             wanted = f"({size},) or (n, {size})" if self._driver.batch else f"({size},)"
             raise WireError(f"the state has shape {state.shape}, not {wanted}")
         states = state.reshape(-1, size)
-        plans = as_plans(policy(states, request.budget.turn_ticks), len(states))
+        plans = as_plans(policy(states, request.budget), len(states))
         if plans.dtype != np.float32:
             plans = plans.astype(np.float64)
         if state.ndim == 2:

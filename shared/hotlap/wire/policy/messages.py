@@ -13,12 +13,12 @@ from hotlap.errors import HotlapError, first_problem
 from hotlap.latency.budget import DEFAULT_BUDGET, Budget, hold_ticks
 from hotlap.latency.referee import Reply
 from hotlap.latency.verdict import Outcome
-from hotlap.policy import Driver, as_numbers, as_plan, as_plans, stack_plans, usable
+from hotlap.policy import Driver, as_numbers, as_plan, as_plans, join_plans, usable
 from hotlap.setting import Setting
+from hotlap.wire.channel import MAX_FRAME_BYTES
 from hotlap.wire.codec import WireError, pack, unpack, unpack_numpy
 
 STATE = "observation/state"
-MAX_FRAME_BYTES = 4 * 2**20
 ERROR_TEXT_BYTES = 2**16  # room for a traceback, which is not parsed
 ROW_BYTES = 20  # a list of two doubles, which is the longest way to write an action
 OTHER_REPLY_BYTES = 4096  # for the other keys, and for rows beyond those that can be used
@@ -131,7 +131,7 @@ def _plans(actions: object, batch_size: int | None) -> NDArray[Any]:
     except HotlapError:
         if not isinstance(actions, list) or len(actions) != batch_size:
             raise
-    return stack_plans([_row(row) for row in actions])
+    return join_plans([_row(row)[None] for row in actions])
 
 
 def _row(row: object) -> NDArray[Any]:

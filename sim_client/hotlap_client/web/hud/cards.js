@@ -30,7 +30,7 @@ function cardFor({ feed, seat, isReplay }) {
 }
 
 function fillTrouble({ link, refusal, race }) {
-  const reason = link === "lost" ? "the server cannot be reached; trying again" : refusal;
+  const reason = link === "lost" ? "the server cannot be reached; trying again" : refusal?.message;
   const calledOff = race?.phase === "cancelled" && ["this race was called off", race.cancelled_because];
   write(byId("trouble"), calledOff ? calledOff.filter(Boolean).join(": ") : reason);
 }

@@ -1,12 +1,11 @@
 // The panel beside the picture: a new match, the races that are on, and the records.
 
-import { get, path } from "../api.js";
+import { ApiError, get, path } from "../api.js";
 import { byId, complain, make, rebuild, show, write } from "../dom.js";
 import { raceTitle } from "../format.js";
 import { showBoards, showHistory, showTally } from "./records.js";
 import { Setup } from "./setup.js";
 
-const NOT_FOUND = 404;
 const PHASES = { waiting: "Waiting for drivers", countdown: "Starting", running: "Racing", paused: "Paused" };
 
 export class Lobby {
@@ -39,7 +38,7 @@ export class Lobby {
       this.#showRaces(info.races);
       await this.#showRecords();
     } catch (error) {
-      if (error.status === undefined) throw error;
+      if (!(error instanceof ApiError)) throw error;
       this.info = null;
     }
     show(byId("offline"), !this.info);
@@ -50,7 +49,7 @@ export class Lobby {
     this.tracks = await get("tracks");
     this.hasResults = await showTally().then(
       () => true,
-      (error) => error.status !== NOT_FOUND,
+      (error) => error.code !== "not_found",
     );
     for (const tab of this.#tabs) show(tab, this.hasResults || !("stored" in tab.dataset));
     const names = this.tracks.map(({ name }) => name);

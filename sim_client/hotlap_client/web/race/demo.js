@@ -1,9 +1,7 @@
 // Gets what a driver has recorded from the server into the browser's downloads.
 
-import { path, request } from "../api.js";
+import { ApiError, path, request } from "../api.js";
 import { make, toast } from "../dom.js";
-
-const NOTHING_RECORDED = 422;
 
 export class Demo {
   #feed;
@@ -43,7 +41,7 @@ export class Demo {
       const [, name] = response.headers.get("Content-Disposition").match(/filename="(.*)"/);
       this.#file = { url: URL.createObjectURL(await response.blob()), name, ticks };
     } catch (error) {
-      if (error.status !== NOTHING_RECORDED) throw error;
+      if (!(error instanceof ApiError && error.code === "nothing_recorded")) throw error;
     }
   }
 }

@@ -1,6 +1,6 @@
 // A connection to a live race or a replay, and all that it has said. It redials by itself.
 
-import { path } from "../api.js";
+import { ApiError, path } from "../api.js";
 import { Playout, TICK_RATE } from "./playout.js";
 
 const VERSION = 1;
@@ -20,7 +20,7 @@ export class Feed extends EventTarget {
   owner = false;
   recording = false;
   link = "connecting"; // then "open", "lost" or "refused"
-  refusal = "";
+  refusal = null;
   history = []; // the frames of the last few seconds
   playout = new Playout();
   #url;
@@ -65,7 +65,10 @@ export class Feed extends EventTarget {
     socket.onopen = () => this.#tell("open");
     socket.onmessage = ({ data }) => this.#hear(JSON.parse(data));
     socket.onclose = ({ code, reason }) => {
-      if (code === REFUSED) return this.#refuse(reason);
+      if (code === REFUSED) {
+        const [why, ...words] = reason.split(": ");
+        return this.#refuse(new ApiError(words.join(": "), why));
+      }
       this.link = "lost";
       const wait = REDIAL_MS[this.#failures++] ?? REDIAL_MS.at(-1);
       this.#redial = setTimeout(() => this.#dial(), wait);
@@ -75,7 +78,9 @@ export class Feed extends EventTarget {
   #hear(message) {
     switch (message.type) {
       case "hello":
-        if (message.version !== VERSION) return this.#refuse("the server has changed; reload the page");
+        if (message.version !== VERSION) {
+          return this.#refuse(new ApiError("the server has changed; reload the page", "invalid"));
+        }
         this.hello ??= message;
         [this.link, this.#failures] = ["open", 0];
         break;
@@ -102,9 +107,9 @@ export class Feed extends EventTarget {
     this.frame = frame;
   }
 
-  #refuse(reason) {
+  #refuse(refusal) {
     this.close();
-    [this.link, this.refusal] = ["refused", reason];
+    [this.link, this.refusal] = ["refused", refusal];
     this.#tell("refused");
   }
 

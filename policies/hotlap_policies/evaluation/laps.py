@@ -1,0 +1,135 @@
+"""One lap from each of many standing starts, all in one simulator."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from hotlap.arrays import Floats
+from hotlap.latency.verdict import Verdict
+from hotlap.physics.simulator import Simulator
+from hotlap.physics.starts import seeded_start
+from hotlap.policy import Driver
+from hotlap.race.controls import Controls
+from hotlap.race.local_cars import LocalCars
+from hotlap.race.plan import SLOWEST_MPS, patience_s
+from hotlap.race.rollout import rollout
+from hotlap.race.scoring import crossing_s
+from hotlap.setting import STEERING, TICK_RATE
+from hotlap.tracks.track import Track
+from hotlap_policies.evaluation.runs import Runs, Trial
+
+TRACE_TICKS = 6  # one point of the driven line in this many ticks
+_CHANGE_BINS = 1000
+
+
+def evaluate(driver: Driver, tracks: Sequence[Track], trial: Trial) -> list[Runs]:
+    laps = Laps(tracks, trial)
+    for _ in laps.driven_by(driver):
+        pass
+    return [laps.runs(track) for track in range(len(tracks))]
+
+
+class Laps:
+    """A car for each start on each track. Its run ends with its lap, a crash, or its time."""
+
+    def __init__(self, tracks: Sequence[Track], trial: Trial, seeds: Sequence[int] = ()) -> None:
+        """`seeds`, one for each car, replace the trial's starts, which are alike on all tracks."""
+        count = len(tracks) * trial.starts
+        self._track_of = track_of = np.arange(count) // trial.starts
+        self._simulator = Simulator(tracks, count, trial.setting)
+        for car, seed in enumerate(seeds or trial.start_seeds() * len(tracks)):
+            self._simulator.place(car, seeded_start(tracks[track_of[car]], seed), track_of[car])
+        self.tick, self.running, self.states = 0, np.arange(count), self._simulator.states
+        self._trial, self._controls = trial, Controls([trial.budget.turn_ticks] * count)
+        self._rng = np.random.default_rng(trial.seed)
+        self._misses = np.zeros(count, np.int64)
+        self._lap_m = np.array([track.length_m for track in tracks])[track_of]
+        patient_s = np.array([patience_s(track, 1) for track in tracks])[track_of]
+        self._limit_ticks = np.minimum(patient_s, trial.time_limit_s) * TICK_RATE
+        self._laps_s = np.full(count, np.nan)
+        self._ticks, self._lateral, self._progress, self._steering, self._changes = np.zeros(
+            (5, count)
+        )
+        self._histogram = np.zeros((count, _CHANGE_BINS + 1), np.int32)
+        self._ends = np.zeros((count, 2))
+        self._crashed, self._rescued = np.zeros((2, count), bool)
+        self._trace = [self._positions()]
+
+    @property
+    def is_over(self) -> bool:
+        return not len(self.running)
+
+    def driven_by(self, driver: Driver) -> Iterator[None]:
+        driver.require(self._trial.setting)
+        count = len(self.states)
+        return rollout(self, LocalCars([driver] * count, [self._trial.budget] * count))
+
+    def rule(self, event: Verdict) -> None:
+        cars, plans, trial = event.cars, event.plans, self._trial
+        if plans is None:
+            self._misses[cars] += 1
+            return
+        if trial.miss_rate:
+            # Drawn by start, so that a track's result does not depend on the other tracks.
+            kept = self._rng.random(trial.starts)[cars % trial.starts] >= trial.miss_rate
+            self._misses[cars[~kept]] += 1
+            cars, plans = cars[kept], plans[kept]
+        self._controls.answer(cars, event.turn, plans)
+
+    def step(self) -> None:
+        self._simulator.step(self._controls.actions(self.tick))
+        self._note_step()
+        self.tick += 1
+
+    def _note_step(self) -> None:
+        tick, cars, now = self.tick, self.running, self._simulator.cars
+        steering = self._simulator.states[cars, STEERING]
+        change = np.abs(steering - self._steering[cars])
+        self._steering[cars] = steering
+        self._changes[cars] += change
+        self._histogram[cars, np.rint(np.minimum(change, 1) * _CHANGE_BINS).astype(int)] += 1
+        self._lateral[cars] += np.abs(now["lateral"][cars])
+        if (tick + 1) % TRACE_TICKS == 0:
+            self._trace.append(self._positions())
+
+        progress, crashed = now["progress"][cars], now["crashes"][cars] > 0
+        lapped = progress >= self._lap_m[cars]
+        # A car that had to be put back on the track has not driven the lap by itself.
+        rescued = now["rescues"][cars] > 0
+        ended = lapped | crashed | rescued | (tick >= self._limit_ticks[cars])
+        if ended.any():
+            for car in cars[lapped & ~crashed]:
+                before, after = self._progress[car], now["progress"][car]
+                self._laps_s[car] = crossing_s(tick, before, after, self._lap_m[car])
+            self._crashed[cars], self._rescued[cars] = crashed, rescued
+            self._ends[cars[ended]] = self._positions()[cars[ended]]
+            self._ticks[cars[ended]] = tick + 1
+            self.running = cars[~ended]
+        self._progress[cars] = progress
+
+    def runs(self, track: int) -> Runs:
+        cars = np.flatnonzero(self._track_of == track)
+        ticks = self._ticks[cars]
+        trace = np.stack([points[cars] for points in self._trace], axis=1)
+        below = self._histogram[cars].sum(axis=0).cumsum()
+        crawled = self._progress[cars] < SLOWEST_MPS * ticks / TICK_RATE
+        unfinished = np.isnan(self._laps_s[cars]) & ~self._crashed[cars]
+        return Runs(
+            self._simulator.tracks[track],
+            self._laps_s[cars],
+            np.minimum(self._progress[cars], self._lap_m[cars]),
+            ticks,
+            self._lateral[cars] / ticks,
+            self._ends[cars[self._crashed[cars]]],
+            [line[: int(end) // TRACE_TICKS + 1] for line, end in zip(trace, ticks, strict=True)],
+            float(np.searchsorted(below, below[-1] / 2) / _CHANGE_BINS),
+            float(self._changes[cars].sum() / ticks.sum()),
+            self._crashed[cars],
+            unfinished & (self._rescued[cars] | crawled),
+            int(np.ceil(ticks / self._trial.budget.turn_ticks).sum()),
+            int(self._misses[cars].sum()),
+        )
+
+    def _positions(self) -> Floats:
+        cars = self._simulator.cars
+        return np.stack([cars["x"], cars["y"]], axis=1, dtype=np.float32)
