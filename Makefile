@@ -15,11 +15,13 @@ bench: $(VENV)/.installed-dev
 	$(INSTALL) '.[bench]'
 	$(BIN)/python -m benchmarks $(ARGS)
 
-lint: $(VENV)/.installed-dev
+lint: $(VENV)/.installed-dev node_modules/.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	node_modules/.bin/biome ci --error-on-warnings
+	node_modules/.bin/tsc
 
 $(VENV)/.installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "Hotlap needs Python 3.11 or later: make PYTHON=python3.12")'
@@ -31,5 +33,9 @@ $(VENV)/.installed-dev: $(VENV)/.installed
 	$(INSTALL) '.[dev]'
 	touch $@
 
+node_modules/.installed: package.json
+	npm install --silent --no-package-lock --no-audit --no-fund
+	touch $@
+
 clean:
-	rm -rf $(VENV)
+	rm -rf $(VENV) node_modules

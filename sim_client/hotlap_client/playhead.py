@@ -31,6 +31,11 @@ class Playhead:
         self._origins_s: deque[float] = deque(maxlen=KEPT_FRAMES)  # when tick 0 would have come
         self._tick = self._shown_at = 0.0
 
+    @property
+    def tick(self) -> float:
+        """Of the latest poses."""
+        return self._tick
+
     def add(self, frame: Frame, arrived: float) -> None:
         if self._frames and frame.tick <= self._frames[-1].tick:
             self._frames.pop()  # nothing moved, but the line-up may have changed

@@ -1,6 +1,7 @@
 """From keys and gamepads to steering, throttle and the window's commands."""
 
 import math
+from collections.abc import Container
 from typing import Literal, NamedTuple, TypeAlias
 
 import pygame
@@ -42,6 +43,7 @@ _BY_PLACE: dict[int, Button] = {
     pygame.KSCAN_S: "brake",
     pygame.KSCAN_D: "right",
 }
+_AXES = (pygame.CONTROLLER_AXIS_LEFTX, pygame.CONTROLLER_AXIS_TRIGGERRIGHT, pygame.CONTROLLER_AXIS_TRIGGERLEFT)
 _PAD: dict[int, Button] = {
     pygame.CONTROLLER_BUTTON_DPAD_LEFT: "left",
     pygame.CONTROLLER_BUTTON_DPAD_RIGHT: "right",
@@ -59,6 +61,19 @@ class DriverInput(NamedTuple):
     steer: float = 0.0
     throttle: float = COASTING_THROTTLE
     hands_on: bool = False
+
+
+def driver_input(held: Container[str], stick: float, push: float, brake: float) -> DriverInput:
+    """From the buttons that are held, and a gamepad's stick and two triggers."""
+    steer = ("right" in held) - ("left" in held) or _beyond_dead_zone(stick)
+    push = ("throttle" in held) or _beyond_dead_zone(push)
+    brake = ("brake" in held) or _beyond_dead_zone(brake)
+    throttle = (COASTING_THROTTLE + (1 - COASTING_THROTTLE) * push) * (1 - brake)
+    return DriverInput(float(steer), throttle, bool(steer or push or brake or "left" in held))
+
+
+def _beyond_dead_zone(value: float) -> float:
+    return math.copysign(min(max(abs(value) - DEAD_ZONE, 0) / (1 - DEAD_ZONE), 1), value) or 0.0
 
 
 class Wheel:
@@ -94,18 +109,11 @@ class Wheel:
     def read(self) -> DriverInput:
         """Call once a frame."""
         down, self._tapped = self._tapped | set(self._held.values()), set()
-        steer = ("right" in down) - ("left" in down) or self._axis(pygame.CONTROLLER_AXIS_LEFTX)
-        push = ("throttle" in down) or self._axis(pygame.CONTROLLER_AXIS_TRIGGERRIGHT)
-        brake = ("brake" in down) or self._axis(pygame.CONTROLLER_AXIS_TRIGGERLEFT)
-        throttle = (COASTING_THROTTLE + (1 - COASTING_THROTTLE) * push) * (1 - brake)
-        return DriverInput(float(steer), throttle, bool(steer or push or brake or "left" in down))
+        axes = (self._axes.get(axis, 0.0) for axis in _AXES)
+        return driver_input(down, *axes)
 
     def _press(self, source: tuple[str, int], button: Button | None) -> Button | None:
         if button is not None:
             self._held[source] = button
             self._tapped.add(button)
         return button
-
-    def _axis(self, axis: int) -> float:
-        value = self._axes.get(axis, 0.0)
-        return math.copysign(min(max(abs(value) - DEAD_ZONE, 0) / (1 - DEAD_ZONE), 1), value) or 0.0

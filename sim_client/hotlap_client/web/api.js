@@ -28,8 +28,7 @@ export async function request(path, { method = "GET", body, token } = {}) {
 }
 
 export const get = async (path) => (await request(path)).json();
-export const post = async (path, options) =>
-  (await request(path, { method: "POST", ...options })).json();
+export const post = async (path, options) => (await request(path, { method: "POST", ...options })).json();
 
 /** A path with each value escaped, since ids come from links that anyone may have made. */
 export const path = (parts, ...values) => String.raw(parts, ...values.map(encodeURIComponent));

@@ -1,4 +1,4 @@
-// Figures as the page writes them.
+// Numbers as the page writes them.
 
 export const NOTHING = "–";
 
@@ -19,6 +19,4 @@ const ORDINALS = new Intl.PluralRules("en", { type: "ordinal" });
 export const ordinal = (place) => place + SUFFIXES[ORDINALS.select(place)];
 
 export const raceTitle = ({ track, laps, contact, lockstep }) =>
-  [track, count(laps, "lap"), contact && "contact", lockstep && "lockstep"]
-    .filter(Boolean)
-    .join(" · ");
+  [track, count(laps, "lap"), contact && "contact", lockstep && "lockstep"].filter(Boolean).join(" · ");

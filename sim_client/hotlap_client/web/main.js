@@ -1,6 +1,6 @@
 // Hotlap's page. The address says where we are: the lobby, `#race=ID` or `#replay=ID`.
 
-import { ApiError, path, post, request as call } from "./api.js";
+import { ApiError, request as call, path, post } from "./api.js";
 import { byId, complain, toast } from "./dom.js";
 import { copyInvite } from "./hud/cards.js";
 import { nextChallenge } from "./lobby/challenge.js";

@@ -12,7 +12,7 @@ import { ReplayBar } from "./hud/replay_bar.js";
 import { showStandings } from "./hud/standings.js";
 import { Telemetry } from "./hud/telemetry.js";
 
-const TEXT_EVERY_MS = 95; // parameters that change faster cannot be read, and cost a layout each time
+const TEXT_EVERY_MS = 95; // numbers that change faster cannot be read, and cost a layout each time
 
 export class Stage {
   wholeTrack = false;

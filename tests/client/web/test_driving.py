@@ -25,7 +25,7 @@ PHONE = {
 }
 
 # Below 8.8 m/s a fixed stick gives a fixed circle, so this laps the ring however slow the machine.
-# Both figures allow for the page's dead zone of 0.12.
+# Both numbers allow for the page's dead zone of 0.12.
 STICK = -(0.12 + 0.88 / RING_M / DEFAULT_SETTING.car.max_curvature_per_m)
 GAMEPAD = f"""
     window.pad = {{

@@ -19,9 +19,7 @@ export class ChaseCamera {
   /** `wide` stands further back, to take in the rays at the sides. `lifted` clears a bar below. */
   follow(car, { width, height, seconds, radius, wide, lifted }) {
     const jumped = this.yaw === null || seconds > 0.5;
-    this.yaw = jumped
-      ? car.angle
-      : this.yaw + shortest(this.yaw, car.angle) * easing(seconds, TURN_LAG_S);
+    this.yaw = jumped ? car.angle : this.yaw + shortest(this.yaw, car.angle) * easing(seconds, TURN_LAG_S);
     const wanted = (wide ? BEHIND_RADII.wide : BEHIND_RADII.close) + car.speedShare * 2;
     this.#behind = mix(this.#behind, wanted, jumped ? 1 : easing(seconds, 0.3));
 
@@ -82,10 +80,7 @@ export class ChaseCamera {
 
   #lineTo(context, x, y, z, depth) {
     const scale = this.focal / depth;
-    context.lineTo(
-      this.width / 2 + this.#across(x, y) * scale,
-      this.horizon + (this.z - z) * scale,
-    );
+    context.lineTo(this.width / 2 + this.#across(x, y) * scale, this.horizon + (this.z - z) * scale);
   }
 }
 

@@ -28,12 +28,16 @@ function solid(paint, first, second) {
 
 const minus = (a, b) => a.map((value, axis) => value - b[axis]);
 const dot = (a, b) => a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
-const centreOf = (corners) =>
-  [0, 1, 2].map((axis) => corners.reduce((sum, at) => sum + at[axis], 0) / corners.length);
+const centreOf = (corners) => [0, 1, 2].map((axis) => corners.reduce((sum, at) => sum + at[axis], 0) / corners.length);
 
 /** A box that tapers from its back to its front, each given as [x, half width, bottom, top]. */
 function wedge(paint, ...ends) {
-  const ring = ([x, half, low, top]) => [[x, -half, low], [x, half, low], [x, half, top], [x, -half, top]];
+  const ring = ([x, half, low, top]) => [
+    [x, -half, low],
+    [x, half, low],
+    [x, half, top],
+    [x, -half, top],
+  ];
   return solid(paint, ...ends.map(ring));
 }
 
@@ -56,8 +60,20 @@ const HELMET = wedge("#f4f6fa", [-0.15, 0.14, 0.58, 0.84], [0.15, 0.13, 0.58, 0.
 const ENGINE = wedge(LIVERY, [-1.2, 0.05, 0.45, 0.55], [-0.25, 0.17, 0.48, 0.88]);
 const REAR_WING = wedge(LIVERY, [-1.62, 0.72, 0.8, 0.98], [-1.25, 0.72, 0.8, 0.86]);
 const TAIL = wedge(CARBON, [-1.5, 0.3, 0.15, 0.8], [-1.3, 0.3, 0.15, 0.8]);
-const BRAKE_LIGHT = [[-1.51, -0.26, 0.2], [-1.51, 0.26, 0.2], [-1.51, 0.26, 0.5], [-1.51, -0.26, 0.5]];
-const SHADOW = [[-1.7, -1.05, 0], [1.3, -1, 0], [1.8, -0.7, 0], [1.8, 0.7, 0], [1.3, 1, 0], [-1.7, 1.05, 0]];
+const BRAKE_LIGHT = [
+  [-1.51, -0.26, 0.2],
+  [-1.51, 0.26, 0.2],
+  [-1.51, 0.26, 0.5],
+  [-1.51, -0.26, 0.5],
+];
+const SHADOW = [
+  [-1.7, -1.05, 0],
+  [1.3, -1, 0],
+  [1.8, -0.7, 0],
+  [1.8, 0.7, 0],
+  [1.3, 1, 0],
+  [-1.7, 1.05, 0],
+];
 
 const model = (parts, sides) => ({
   parts: parts.flat(),

@@ -126,7 +126,10 @@ function cut(left, right) {
   let station = 0;
   left.forEach((_, gate) => {
     const next = (gate + 1) % left.length;
-    const [from, to] = [[...left[gate], ...right[gate]], [...left[next], ...right[next]]];
+    const [from, to] = [
+      [...left[gate], ...right[gate]],
+      [...left[next], ...right[next]],
+    ];
     const step = to.map((value, axis) => value - from[axis]);
     const length = Math.hypot(step[0] + step[2], step[1] + step[3]) / 2;
     const parts = Math.ceil(length / LONGEST_SECTION_M);

@@ -12,8 +12,23 @@ const HILL_STEP = TAU / 180;
 
 // Each ridge is a sum of waves that fit the circle a whole number of times: [waves, height].
 const RIDGES = [
-  { colour: "#9dbfdc", base: 0.075, waves: [[5, 0.026], [13, 0.016], [31, 0.007]] },
-  { colour: "#84b0ac", base: 0.03, waves: [[7, 0.013], [17, 0.008]] },
+  {
+    colour: "#9dbfdc",
+    base: 0.075,
+    waves: [
+      [5, 0.026],
+      [13, 0.016],
+      [31, 0.007],
+    ],
+  },
+  {
+    colour: "#84b0ac",
+    base: 0.03,
+    waves: [
+      [7, 0.013],
+      [17, 0.008],
+    ],
+  },
 ];
 
 export function drawLandscape(context, camera) {

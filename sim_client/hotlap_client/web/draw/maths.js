@@ -7,8 +7,7 @@ export const mix = (from, to, share) => from + (to - from) * share;
 export const modulo = (value, period) => ((value % period) + period) % period;
 
 /** The shorter way from `from` to `to` round a circle of this period, with its sign. */
-export const shortest = (from, to, period = TAU) =>
-  modulo(to - from + period / 2, period) - period / 2;
+export const shortest = (from, to, period = TAU) => modulo(to - from + period / 2, period) - period / 2;
 
 /** The share of a gap to close in `seconds`, so that easing is alike at any display rate. */
 export const easing = (seconds, timeConstant) => 1 - Math.exp(-seconds / timeConstant);

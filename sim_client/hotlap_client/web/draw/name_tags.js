@@ -1,7 +1,7 @@
 // Each car's number and name. Cars often share a spot, so tags that would overlap stack up.
 
 import { clamp, easing, mix } from "./maths.js";
-import { INK, PAPER, font } from "./palette.js";
+import { font, INK, PAPER } from "./palette.js";
 
 const HEIGHT = 20;
 const PITCH = HEIGHT + 2;

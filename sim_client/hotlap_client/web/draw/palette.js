@@ -1,8 +1,18 @@
 // Colours and type for the canvases. A car also bears a number, so colour never stands alone.
 
 const CARS = [
-  "#38b6ff", "#ff7a3d", "#c792ff", "#2fe0b0", "#ff7ab8", "#f4f6fa", "#a8e04a", "#7f96ff",
-  "#e0a878", "#7fe8f2", "#ff5d5d", "#b9c2cf",
+  "#38b6ff",
+  "#ff7a3d",
+  "#c792ff",
+  "#2fe0b0",
+  "#ff7ab8",
+  "#f4f6fa",
+  "#a8e04a",
+  "#7f96ff",
+  "#e0a878",
+  "#7fe8f2",
+  "#ff5d5d",
+  "#b9c2cf",
 ];
 
 export const ACCENT = "#ffd23f";

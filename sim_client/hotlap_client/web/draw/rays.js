@@ -1,7 +1,7 @@
 // A car's rays, drawn on the track from the same numbers that its driver is given.
 
 import { TAU } from "./maths.js";
-import { INK, PAPER, font } from "./palette.js";
+import { font, INK, PAPER } from "./palette.js";
 
 const COLOUR = "#6ff7ff";
 

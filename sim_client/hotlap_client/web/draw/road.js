@@ -1,7 +1,7 @@
 // The road with its kerbs, barriers, start line and bridges: built once, and drawn in layers.
 
 import { fill } from "./cameras.js";
-import { LEFT, RIGHT, beside } from "./course.js";
+import { beside, LEFT, RIGHT } from "./course.js";
 import { crossing, mix } from "./maths.js";
 
 const PIECE_SECTIONS = 4;
@@ -84,7 +84,14 @@ export class Road {
     piece.asphalt.push([ASPHALT[stripe], strip(lapped, [LEFT, 0], [RIGHT, 0])]);
     const middle = (section, side) => beside(section, side, 0.12 - section.width / 2);
     const dash = run.slice(0, 2);
-    piece.paint.push(["#8b919d", band(dash, (s) => middle(s, LEFT), (s) => middle(s, RIGHT))]);
+    piece.paint.push([
+      "#8b919d",
+      band(
+        dash,
+        (s) => middle(s, LEFT),
+        (s) => middle(s, RIGHT),
+      ),
+    ]);
     for (const side of SIDES) {
       if (corner) addKerb(piece, run, side);
       else piece.lines.push([WHITE, strip(run, [side, -0.3], [side, -0.55])]);
@@ -156,7 +163,11 @@ function band(run, there, back) {
 
 /** A band between two lines, each given as `beside` takes it. */
 function strip(run, there, back) {
-  return band(run, (section) => beside(section, ...there), (section) => beside(section, ...back));
+  return band(
+    run,
+    (section) => beside(section, ...there),
+    (section) => beside(section, ...back),
+  );
 }
 
 function drawPieces(context, camera, pieces, deckOpacity) {

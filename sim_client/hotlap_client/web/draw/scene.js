@@ -2,7 +2,7 @@
 
 import { ChaseCamera, MapCamera } from "./cameras.js";
 import { drawCar } from "./car.js";
-import { GRASS, drawHaze, drawLandscape } from "./landscape.js";
+import { drawHaze, drawLandscape, GRASS } from "./landscape.js";
 import { clamp, mix } from "./maths.js";
 import { NameTags } from "./name_tags.js";
 import { PAPER } from "./palette.js";
@@ -111,12 +111,23 @@ export class Scene {
         const [first, reach] = [this.course.indexAt(over), Math.ceil(Math.max(span, 12 / camera.scale) / 2.5)];
         const deck = Array.from({ length: 2 * reach }, (_, n) => this.course.section(first - reach + n));
         const width = Math.max(deck[0].width * camera.scale, 7);
-        for (const [colour, more] of [["#0005", 12], [PAPER, 4], ["#464b56", 0]]) {
+        for (const [colour, more] of [
+          ["#0005", 12],
+          [PAPER, 4],
+          ["#464b56", 0],
+        ]) {
           strokeLine(context, camera, deck, colour, width + more, { closed: false });
         }
       }
       if (sections[0].width * camera.scale > 7) this.road.drawBridges(context, camera);
-      else strokeLine(context, camera, this.course.startLine.map(([x, y]) => ({ x, y })), PAPER, 4);
+      else
+        strokeLine(
+          context,
+          camera,
+          this.course.startLine.map(([x, y]) => ({ x, y })),
+          PAPER,
+          4,
+        );
     });
     return { camera, picture };
   }

@@ -2,15 +2,19 @@
 // Each thing has a place, a reach, and a way to draw itself.
 
 import { FAR_M, fill } from "./cameras.js";
-import { LEFT, RIGHT, beside } from "./course.js";
-import { TAU, clamp, seededRandom } from "./maths.js";
+import { beside, LEFT, RIGHT } from "./course.js";
+import { clamp, seededRandom, TAU } from "./maths.js";
 import { ACCENT, INK, PAPER } from "./palette.js";
 
 const TREE_EVERY_M = 9;
 const TREE_CLEARANCE_M = 19;
 const BOARD_EVERY_M = 16;
 const BOARD_BEND_PER_M = 1 / 90;
-const LEAVES = [["#2c6e3c", "#3a8548"], ["#276344", "#337a52"], ["#47823a", "#5c9a45"]];
+const LEAVES = [
+  ["#2c6e3c", "#3a8548"],
+  ["#276344", "#337a52"],
+  ["#47823a", "#5c9a45"],
+];
 const CROWD = ["#ffd23f", "#f4f6fa", "#ff7a3d", "#38b6ff", "#ff7ab8"];
 
 export function plantScenery(course) {
@@ -111,7 +115,14 @@ function board(outside) {
     context.scale(-outside, 1);
     box(context, "#59606c", -0.1, 0, 0.2, 1.2);
     box(context, ACCENT, -1.1, 1.1, 2.2, 1.8);
-    const tip = [[-0.7, 1.3], [-0.05, 1.3], [0.7, 2], [-0.05, 2.7], [-0.7, 2.7], [0.05, 2]];
+    const tip = [
+      [-0.7, 1.3],
+      [-0.05, 1.3],
+      [0.7, 2],
+      [-0.05, 2.7],
+      [-0.7, 2.7],
+      [0.05, 2],
+    ];
     shape(context, INK, ...tip);
   };
 }

@@ -2,13 +2,16 @@
 
 import { MapCamera } from "./cameras.js";
 import { TAU } from "./maths.js";
-import { ACCENT, INK, PAPER, font } from "./palette.js";
+import { ACCENT, font, INK, PAPER } from "./palette.js";
 import { Surface } from "./surface.js";
 
 const MARGIN = 11;
 
 export function strokeLine(context, camera, points, colour, width, { closed = true } = {}) {
-  camera.trace(context, points.flatMap(({ x, y }) => [x, y, 0]));
+  camera.trace(
+    context,
+    points.flatMap(({ x, y }) => [x, y, 0]),
+  );
   if (closed) context.closePath();
   context.lineJoin = "round";
   context.strokeStyle = colour;
@@ -61,7 +64,16 @@ export class Minimap {
       }
       const { x, y, angle } = course.section(course.indexAt(course.startStation));
       const [dx, dy] = [(Math.sin(angle) * 6) / camera.scale, (-Math.cos(angle) * 6) / camera.scale];
-      strokeLine(context, camera, [{ x: x - dx, y: y - dy }, { x: x + dx, y: y + dy }], ACCENT, 3);
+      strokeLine(
+        context,
+        camera,
+        [
+          { x: x - dx, y: y - dy },
+          { x: x + dx, y: y + dy },
+        ],
+        ACCENT,
+        3,
+      );
     });
     this.#kept = { course, shape, camera, picture };
   }

@@ -2,7 +2,7 @@
 
 import { byId, make, numberChip, rebuild, show, toast, write } from "../dom.js";
 import { carColour } from "../draw/palette.js";
-import { NOTHING, lapTime, milliseconds, ordinal, raceTitle } from "../format.js";
+import { lapTime, milliseconds, NOTHING, ordinal, raceTitle } from "../format.js";
 import { nextChallenge } from "../lobby/challenge.js";
 import { TICK_RATE } from "../race/playout.js";
 

@@ -2,7 +2,7 @@
 
 import { path } from "../api.js";
 import { byId, show, write } from "../dom.js";
-import { DANGER, PAPER, carColour, font } from "../draw/palette.js";
+import { carColour, DANGER, font, PAPER } from "../draw/palette.js";
 import { Surface } from "../draw/surface.js";
 import { lapTime } from "../format.js";
 import { TICK_RATE } from "../race/playout.js";

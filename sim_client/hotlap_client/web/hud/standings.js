@@ -2,7 +2,7 @@
 
 import { button, byId, make, numberChip, rebuild, write } from "../dom.js";
 import { carColour } from "../draw/palette.js";
-import { NOTHING, milliseconds } from "../format.js";
+import { milliseconds, NOTHING } from "../format.js";
 
 const BUDGET_MARK = 0.7; // of the bar's length, so that an answer over the budget has room to show
 

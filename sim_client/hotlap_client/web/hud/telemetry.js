@@ -1,7 +1,7 @@
 // What the followed car senses and does, and how long its answers have been taking.
 
 import { byId, make, rebuild, write } from "../dom.js";
-import { ACCENT, DANGER, MUTED, font } from "../draw/palette.js";
+import { ACCENT, DANGER, font, MUTED } from "../draw/palette.js";
 import { Surface } from "../draw/surface.js";
 import { count, milliseconds } from "../format.js";
 import { HISTORY_TICKS } from "../race/feed.js";

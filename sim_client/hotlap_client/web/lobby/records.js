@@ -67,7 +67,8 @@ export async function showHistory({ older = false } = {}) {
 
 function pastRace(race) {
   const order = race.cars.toSorted((a, b) => a.position - b.position);
-  const placed = (car) => (car.time_s ? `${car.position}. ${car.name} ${lapTime(car.time_s)}` : `${car.name} did not finish`);
+  const placed = (car) =>
+    car.time_s ? `${car.position}. ${car.name} ${lapTime(car.time_s)}` : `${car.name} did not finish`;
   const about = make(
     "div",
     {},

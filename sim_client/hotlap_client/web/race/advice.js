@@ -1,8 +1,8 @@
 // What a driver who does not know the track needs to be told, and nothing while all is well.
 
 import { shortest } from "../draw/maths.js";
+import { COASTING_THROTTLE } from "./controls.js";
 
-const RELEASED_THROTTLE = 0.4;
 const REACTION_S = 0.45;
 const BRAKING_SHARE = 0.8; // of what the car can do; turning in takes the rest
 
@@ -24,5 +24,5 @@ export function advice(course, car, throttle, parameters) {
     if (car.speed ** 2 > limit ** 2 + 2 * braking * room) needed = Math.min(needed, limit);
   }
   if (throttle * parameters.top_speed_mps <= needed) return "";
-  return needed < RELEASED_THROTTLE * parameters.top_speed_mps ? "Brake" : "Ease off";
+  return needed < COASTING_THROTTLE * parameters.top_speed_mps ? "Brake" : "Ease off";
 }

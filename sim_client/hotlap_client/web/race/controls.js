@@ -1,18 +1,23 @@
 // Keys, touch and gamepad, read as one wheel and two pedals.
 
-const THROTTLE = { held: 1, released: 0.4, brake: 0 };
+export const COASTING_THROTTLE = 0.4;
 const DEAD_ZONE = 0.12;
 
 // By place on the keyboard, so that the four keys stay together in any layout.
 const KEYS = {
-  ArrowLeft: "left", KeyA: "left",
-  ArrowRight: "right", KeyD: "right",
-  ArrowUp: "go", KeyW: "go",
-  ArrowDown: "brake", KeyS: "brake",
+  ArrowLeft: "left",
+  KeyA: "left",
+  ArrowRight: "right",
+  KeyD: "right",
+  ArrowUp: "throttle",
+  KeyW: "throttle",
+  ArrowDown: "brake",
+  KeyS: "brake",
 };
 
 // Buttons of the standard gamepad mapping.
-const PAD = { a: 0, b: 1, leftTrigger: 6, rightTrigger: 7, left: 14, right: 15 };
+const PAD_CONTROLS = { 0: "throttle", 1: "brake", 14: "left", 15: "right" };
+const [LEFT_TRIGGER, RIGHT_TRIGGER] = [6, 7];
 const PAD_COMMANDS = { 2: "record", 3: "camera", 5: "next", 8: "pause", 9: "confirm" };
 
 export const isDrivingKey = (event) => event.code in KEYS;
@@ -21,6 +26,15 @@ export const isDrivingKey = (event) => event.code in KEYS;
 export function isTyping(event) {
   const inField = event.target.matches?.("input:not([type=range]), select, textarea");
   return inField || event.ctrlKey || event.metaKey || event.altKey;
+}
+
+/** From the controls that are held, and a gamepad's stick and two triggers. */
+export function driverInput(held, stick, pushTrigger, brakeTrigger) {
+  const steer = Number(held.has("right")) - Number(held.has("left")) || beyondDeadZone(stick);
+  const push = held.has("throttle") ? 1 : beyondDeadZone(pushTrigger);
+  const brake = held.has("brake") ? 1 : beyondDeadZone(brakeTrigger);
+  const throttle = (COASTING_THROTTLE + (1 - COASTING_THROTTLE) * push) * (1 - brake);
+  return { steer, throttle, hands_on: Boolean(steer || push || brake || held.has("left")) };
 }
 
 export class Controls {
@@ -59,18 +73,11 @@ export class Controls {
 
   /** The fields of an `input` message. */
   read() {
-    const held = new Set(this.#held.values());
     const pad = gamepad();
-    const pressed = (...names) =>
-      Math.max(...names.map((name) => beyondDeadZone(pad?.buttons[PAD[name]]?.value ?? 0)));
-    const left = held.has("left") || pressed("left");
-    const right = held.has("right") || pressed("right");
-    const steer = right - left || beyondDeadZone(pad?.axes[0] ?? 0);
-    const go = held.has("go") || pressed("a", "rightTrigger");
-    const brake = held.has("brake") || pressed("b", "leftTrigger");
-    const [pedal, to] = brake ? [brake, THROTTLE.brake] : [go, THROTTLE.held];
-    const throttle = THROTTLE.released * (1 - pedal) + to * pedal;
-    return { steer, throttle, hands_on: Boolean(left || right || steer || pedal) };
+    const pressed = Object.entries(PAD_CONTROLS).filter(([index]) => pad?.buttons[Number(index)]?.pressed);
+    const held = new Set([...this.#held.values(), ...pressed.map(([, control]) => control)]);
+    const [push, brake] = [RIGHT_TRIGGER, LEFT_TRIGGER].map((index) => pad?.buttons[index]?.value ?? 0);
+    return driverInput(held, pad?.axes[0] ?? 0, push, brake);
   }
 
   /** The commands whose gamepad buttons have gone down since the last call. */

@@ -1,52 +1,53 @@
 // Frames arrive unevenly and sixty times a second. This gives the cars' poses at any moment.
 
-import { clamp, easing, mix, shortest } from "../draw/maths.js";
+import { clamp, mix, shortest } from "../draw/maths.js";
 
 export const TICK_RATE = 60;
 
-const DELAY_TICKS = 1.2; // behind the newest frame, so that there is nearly always a later one
-const GUESS_TICKS = 3; // how far motion is carried on when a frame is late
-const LOST_TICKS = 15; // further out than this, the clock jumps instead of catching up
-const CATCH_UP_S = 0.25;
-const KEPT_FRAMES = 24;
+const KEPT_FRAMES = 30;
+const PUNCTUAL_SHARE = 0.9; // of frames that should have arrived by the time that they are needed
+const MAX_LAG_TICKS = 8;
+const MAX_GUESS_TICKS = 2; // how far motion is carried on when a frame is late
+const CATCH_UP_PER_S = 6;
+const SEEK_TICKS = TICK_RATE; // a frame that is further on than this does not follow from the last
 
+/** Plays one frame behind the frames' arrival, and further only as far as they jitter. */
 export class Playout {
+  tick = 0; // of the latest poses
   #frames = [];
-  #arrivedMs = 0;
-  #tick = 0;
-
-  /** How far the picture is behind the newest frame. */
-  get lagSeconds() {
-    return DELAY_TICKS / TICK_RATE;
-  }
+  #arrivals = [];
+  #speed = 1;
 
   add(frame, nowMs) {
     const newest = this.#frames.at(-1);
-    if (newest && (frame.tick < newest.tick || frame.cars.length !== newest.cars.length)) {
-      this.#frames = [];
+    const ahead = frame.tick - newest?.tick;
+    if (!(ahead >= 0 && ahead <= SEEK_TICKS) || frame.cars.length !== newest.cars.length) {
+      [this.#frames, this.#arrivals, this.tick] = [[], [], frame.tick];
     }
     if (frame.tick === this.#frames.at(-1)?.tick) this.#frames.pop();
-    else this.#arrivedMs = nowMs;
-    this.#frames.push(frame);
-    if (this.#frames.length > KEPT_FRAMES) this.#frames.shift();
+    else this.#arrivals = [...this.#arrivals.slice(1 - KEPT_FRAMES), { tick: frame.tick, ms: nowMs }];
+    this.#frames = [...this.#frames.slice(1 - KEPT_FRAMES), frame];
   }
 
   /** Moves on by `seconds`. `speed` is 1 for a live race, and 0 for one that stands still. */
   advance(nowMs, seconds, speed, topSpeed) {
     const frames = this.#frames;
     const newest = frames.at(-1).tick;
-    const stride = Math.max(speed, 1);
-    const since = ((nowMs - this.#arrivedMs) / 1000) * TICK_RATE * speed;
-    const wanted = newest + since - DELAY_TICKS * stride;
-    const tick = this.#tick + seconds * TICK_RATE * speed;
-    const lost = Math.abs(wanted - tick) > LOST_TICKS * stride;
-    this.#tick = lost ? wanted : mix(tick, wanted, easing(seconds, CATCH_UP_S));
-    this.#tick = speed ? clamp(this.#tick, frames[0].tick, newest + GUESS_TICKS) : newest;
+    if (!speed || speed !== this.#speed) this.#arrivals = []; // they were of another clock
+    this.#speed = speed;
+    if (this.#arrivals.length && frames.length > 1) {
+      const [perMs, stride] = [(TICK_RATE * speed) / 1000, Math.max(speed, 1)];
+      const origins = this.#arrivals.map(({ tick, ms }) => ms - tick / perMs).sort((a, b) => a - b);
+      const due = (nowMs - origins[Math.floor(PUNCTUAL_SHARE * origins.length)]) * perMs - stride;
+      const eased = mix(this.tick + seconds * 1000 * perMs, due, Math.min(seconds * CATCH_UP_PER_S, 1));
+      const earliest = Math.max(this.tick, newest - MAX_LAG_TICKS * stride, frames[0].tick);
+      this.tick = clamp(eased, earliest, newest + MAX_GUESS_TICKS * stride);
+    } else this.tick = newest;
 
-    const later = frames.findIndex((frame) => frame.tick > this.#tick);
+    const later = frames.findIndex((frame) => frame.tick > this.tick);
     const [from, to] = later > 0 ? frames.slice(later - 1) : [frames.at(-2) ?? frames[0], frames.at(-1)];
     const ticks = to.tick - from.tick;
-    const share = ticks ? (this.#tick - from.tick) / ticks : 1;
+    const share = ticks ? (this.tick - from.tick) / ticks : 1;
     return to.cars.map((car, index) => between(from.cars[index], car, share, ticks, topSpeed));
   }
 }

@@ -8,6 +8,25 @@ const SHORTEST_GAP_MS = 8; // between polled inputs, however fast the display
 const LONGEST_LEAD_S = 0.25;
 const KEPT_MS = 1000;
 
+/**
+ * The picture is a round trip and a tick old. Turning the drawn car by the steering that has been
+ * sent since makes it answer at once. Its place is always the server's, so it never has to jump back.
+ */
+export function turnToCome(sent, nowMs, roundTripMs, { steering, speed, asked, pupil }, parameters) {
+  const lead = Math.min(roundTripMs / 1000 + 1 / TICK_RATE, LONGEST_LEAD_S);
+  const steps = Math.ceil(lead * TICK_RATE * 2);
+  const reach = (parameters.steer_rate_per_s * lead) / steps;
+  const curvature = Math.min(parameters.grip_mps2 / speed ** 2, parameters.max_curvature_per_m);
+  let turn = 0;
+  for (let step = steps - 1; step >= 0; step--) {
+    const input = sent.findLast(({ at }) => at <= nowMs - (1000 * lead * step) / steps);
+    const ours = input && (input.hands_on || !pupil);
+    steering = clamp(ours ? input.steer : asked, steering - reach, steering + reach);
+    turn -= (steering * curvature * speed * lead) / steps;
+  }
+  return { steering, turn };
+}
+
 export class Wheel {
   #feed;
   #controls;
@@ -36,26 +55,11 @@ export class Wheel {
     if (steer !== last.steer || throttle !== last.throttle) this.#send();
   }
 
-  /**
-   * The picture is a round trip old. Turning the drawn car by the steering that has been sent
-   * since makes it answer at once. Its place is always the server's, so it never has to jump back.
-   */
+  /** `car` is the driver's own, as it is drawn. */
   anticipate({ steering, speed }, parameters) {
-    const { playout, frame, race, seat } = this.#feed;
-    const now = performance.now();
-    const lead = Math.min((this.#roundTripMs ?? 0) / 1000 + playout.lagSeconds, LONGEST_LEAD_S);
-    const steps = Math.ceil(lead * TICK_RATE * 2);
-    const reach = (parameters.steer_rate_per_s * lead) / steps;
-    const curvature = Math.min(parameters.grip_mps2 / speed ** 2, parameters.max_curvature_per_m);
-    let turn = 0;
-    for (let step = steps - 1; step >= 0; step--) {
-      const input = this.#sent.findLast(({ at }) => at <= now - (1000 * lead * step) / steps);
-      const ours = input && (input.hands_on || !race.cars[seat].pupil);
-      const asked = ours ? input.steer : frame.cars[seat].action[0];
-      steering = clamp(asked, steering - reach, steering + reach);
-      turn -= (steering * curvature * speed * lead) / steps;
-    }
-    return { steering, turn };
+    const { frame, race, seat } = this.#feed;
+    const car = { steering, speed, asked: frame.cars[seat].action[0], pupil: race.cars[seat].pupil };
+    return turnToCome(this.#sent, performance.now(), this.#roundTripMs ?? 0, car, parameters);
   }
 
   release() {
