@@ -43,7 +43,11 @@ _BY_PLACE: dict[int, Button] = {
     pygame.KSCAN_S: "brake",
     pygame.KSCAN_D: "right",
 }
-_AXES = (pygame.CONTROLLER_AXIS_LEFTX, pygame.CONTROLLER_AXIS_TRIGGERRIGHT, pygame.CONTROLLER_AXIS_TRIGGERLEFT)
+_AXES = (
+    pygame.CONTROLLER_AXIS_LEFTX,
+    pygame.CONTROLLER_AXIS_TRIGGERRIGHT,
+    pygame.CONTROLLER_AXIS_TRIGGERLEFT,
+)
 _PAD: dict[int, Button] = {
     pygame.CONTROLLER_BUTTON_DPAD_LEFT: "left",
     pygame.CONTROLLER_BUTTON_DPAD_RIGHT: "right",

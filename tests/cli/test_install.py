@@ -30,7 +30,9 @@ def wheel(folder):
 
 def git_url(folder):
     """Of the files as they are now, and as git would keep them."""
-    shutil.copytree(ROOT, folder, ignore=shutil.ignore_patterns(".git", ".venv", "node_modules", ".*_cache"))
+    shutil.copytree(
+        ROOT, folder, ignore=shutil.ignore_patterns(".git", ".venv", "node_modules", ".*_cache")
+    )
     call("git", "init", "--quiet", cwd=folder)
     call("git", "add", "--all", cwd=folder)
     author = ["-c", "user.name=test", "-c", "user.email=test@localhost", "-c", "commit.gpgsign=no"]

@@ -1,10 +1,12 @@
 """The page in the system's Chromium, against real servers."""
 
 import contextlib
+import importlib.resources
 import shutil
 
 from support.processes import PATIENCE_S, wait_for
 
+WEB = importlib.resources.files("hotlap_client") / "web"
 NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
 CHROMIUM = next(filter(None, map(shutil.which, NAMES)), None)
 

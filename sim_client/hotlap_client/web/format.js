@@ -2,6 +2,7 @@
 
 export const NOTHING = "–";
 
+/** @param {number | null | undefined} seconds @param {number} [digits] */
 export function lapTime(seconds, digits = 2) {
   if (seconds === null || seconds === undefined) return NOTHING;
   const rounded = Number(Math.max(seconds, 0).toFixed(digits));
@@ -9,14 +10,19 @@ export function lapTime(seconds, digits = 2) {
   return `${Math.floor(rounded / 60)}:${rest}`;
 }
 
+/** @param {number | null} ms */
 export const milliseconds = (ms) => (ms === null ? NOTHING : ms.toFixed(ms < 100 ? 1 : 0));
 
+/** @param {number} number @param {string} one @param {string} [many] */
 export const count = (number, one, many = `${one}s`) => `${number} ${number === 1 ? one : many}`;
 
+/** @type {Record<string, string>} */
 const SUFFIXES = { one: "st", two: "nd", few: "rd", other: "th" };
 const ORDINALS = new Intl.PluralRules("en", { type: "ordinal" });
 
+/** @param {number} place */
 export const ordinal = (place) => place + SUFFIXES[ORDINALS.select(place)];
 
+/** @param {{track: string, laps: number, contact: boolean, lockstep?: boolean}} race */
 export const raceTitle = ({ track, laps, contact, lockstep }) =>
   [track, count(laps, "lap"), contact && "contact", lockstep && "lockstep"].filter(Boolean).join(" · ");

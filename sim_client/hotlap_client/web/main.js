@@ -16,6 +16,7 @@ const GHOST_LAPS = 3; // the first is from a standing start, so it takes more to
 
 // Exported so that tests and benchmarks can see what has been drawn.
 export const stage = new Stage();
+/** @type {Visit | null} */
 export let visit = null;
 
 const lobby = new Lobby((...lap) => run("ghost", ...lap));
@@ -34,16 +35,18 @@ function route() {
   }
   home = !kind;
   document.body.classList.toggle("home", home);
-  document.activeElement?.blur();
+  if (document.activeElement instanceof HTMLElement) document.activeElement.blur();
   enter(kind, link.get(kind));
   refreshLobby();
 }
 
+/** @param {string} hash @param {{replace?: boolean}} [options] */
 function go(hash, { replace = false } = {}) {
   history[replace ? "replaceState" : "pushState"](null, "", hash || location.pathname);
   route();
 }
 
+/** @param {string | undefined} kind @param {string} id */
 function enter(kind, id) {
   visit?.seat?.demo.save().catch(complain); // the Back button gives no chance to ask first
   visit?.close();
@@ -74,6 +77,7 @@ async function refreshLobby() {
   else if (gone && feed.kind === "race" && feed.race && !seat) go(path`#race=${next}`, { replace: true });
 }
 
+/** @param {MatchRequest} request @param {Partial<Ticket>} [ticket] */
 async function start(request, ticket = {}) {
   const { race, token } = await post("races", { body: { ...request, driver: lobby.setup.name } });
   tickets.set(race, { token, request, ready: true, record: Boolean(request.pupil), ...ticket });
@@ -81,7 +85,10 @@ async function start(request, ticket = {}) {
   go(path`#race=${race}`, { replace: !home });
 }
 
-/** Commands that take the viewer elsewhere. One runs at a time, and only once the demo is safe. */
+/**
+ * Commands that take the viewer elsewhere. One runs at a time, and only once the demo is safe.
+ * @type {Record<string, (...details: any[]) => unknown>}
+ */
 const JOURNEYS = {
   drive: () => start(lobby.setup.request),
   invite: () => start(lobby.setup.request, { ready: false }),
@@ -119,7 +126,10 @@ const JOURNEYS = {
   leave: () => home || go(""),
 };
 
-/** Commands that need a race on the screen. */
+/**
+ * Commands that need a race on the screen.
+ * @type {Record<string, () => unknown>}
+ */
 const COMMANDS = {
   camera: () => (stage.wholeTrack = !stage.wholeTrack),
   telemetry: () => (stage.telemetry = !stage.telemetry),
@@ -151,6 +161,7 @@ function confirmation() {
   return { waiting: "ready", paused: "pause", result: "rematch" }[stage.card];
 }
 
+/** @param {string} command @param {...unknown} details */
 async function run(command, ...details) {
   if (command === "confirm") command = confirmation();
   if (command in COMMANDS && visit?.feed.ready) COMMANDS[command]();
@@ -166,6 +177,7 @@ async function run(command, ...details) {
   }
 }
 
+/** @param {number} nowMs */
 function paint(nowMs) {
   requestAnimationFrame(paint);
   for (const command of controls.padCommands()) run(command);
@@ -183,7 +195,7 @@ listenForCommands(run, () => ({ replay: Boolean(visit?.feed.timeline), form: hom
 for (const form of [byId("setup"), byId("join")]) {
   form.onsubmit = (event) => {
     event.preventDefault();
-    run(event.submitter.value);
+    run(event.submitter.getAttribute("value"));
   };
 }
 addEventListener("hashchange", route);

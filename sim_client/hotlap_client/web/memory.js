@@ -4,10 +4,12 @@ class Memory {
   #area;
   #fresh = new Map();
 
+  /** @param {"localStorage" | "sessionStorage"} area */
   constructor(area) {
     this.#area = area;
   }
 
+  /** @param {string} key */
   get(key) {
     try {
       return this.#fresh.get(key) ?? JSON.parse(window[this.#area].getItem(`hotlap.${key}`));
@@ -16,6 +18,7 @@ class Memory {
     }
   }
 
+  /** @param {string} key @param {unknown} value */
   set(key, value) {
     this.#fresh.set(key, value);
     try {

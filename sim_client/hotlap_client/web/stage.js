@@ -1,6 +1,6 @@
 // The picture of a visit and everything that lies over it, brought up to date for each frame.
 
-import { byId, make, rebuild, show } from "./dom.js";
+import { byId, childrenOf, make, rebuild, show } from "./dom.js";
 import { clearArea } from "./draw/clear_area.js";
 import { Scene } from "./draw/scene.js";
 import { Surface } from "./draw/surface.js";
@@ -17,20 +17,28 @@ const TEXT_EVERY_MS = 95; // numbers that change faster cannot be read, and cost
 export class Stage {
   wholeTrack = false;
   telemetry = false;
+  /** @type {string | null} */
   card = null; // the name of the one that is up
+  /** @type {{cars: DrawnCar[], followed: DrawnCar, camera: Camera} | null} */
   drawn = null; // the latest picture's cars, followed car and camera
   replayBar = new ReplayBar();
   #surface = new Surface(byId("scene"), { alpha: false });
   #minimap = new Minimap(byId("minimap"));
   #telemetry = new Telemetry();
   #calls = new Calls();
+  /** @type {Scene | null} */
   #scene = null;
+  /** @type {number | null} */
   #followed = null;
+  /** @type {Area | null} */
   #clearArea = null;
   #lastMs = 0;
   #textMs = 0;
 
-  /** `home` says that the lobby is beside the picture. */
+  /**
+   * `home` says that the lobby is beside the picture.
+   * @param {Visit | null} visit @param {Lobby} lobby @param {boolean} home @param {number} nowMs
+   */
   draw(visit, lobby, home, nowMs) {
     const seconds = Math.min((nowMs - this.#lastMs) / 1000, 1);
     this.#lastMs = nowMs;
@@ -60,12 +68,13 @@ export class Stage {
     this.drawn = { cars, followed, camera: this.#scene.camera };
   }
 
+  /** @param {Visit | null} visit @param {Lobby} lobby @param {boolean} home */
   #showText(visit, lobby, home) {
     const { feed, seat } = visit ?? {};
     this.card = showCard(home ? null : visit, lobby);
     show(byId("hud"), feed?.ready);
     show(byId("idle"), !feed?.ready && !this.card);
-    byId("idle").dataset.waiting = Boolean(visit) || !lobby.info;
+    byId("idle").dataset.waiting = String(Boolean(visit) || !lobby.info);
     if (!feed?.ready) return;
 
     const driving = Boolean(seat) && !seat.done;
@@ -73,13 +82,15 @@ export class Stage {
     show(byId("replay-bar"), feed.timeline);
     show(byId("minimap"), !this.wholeTrack);
     show(byId("pads"), driving && !this.card);
+    /** @type {Record<string, unknown>} */
     const offered = { record: driving, pause: seat?.canPause, leave: !home, watch: home };
+    /** @type {Record<string, boolean>} */
     const pressed = { record: feed.recording, camera: this.wholeTrack, telemetry: this.telemetry };
-    for (const tool of byId("tools").children) {
+    for (const tool of childrenOf("tools")) {
       const { command } = tool.dataset;
       show(tool, command in offered ? offered[command] : true);
       if (command in pressed && tool.ariaPressed !== String(pressed[command])) {
-        tool.ariaPressed = pressed[command];
+        tool.ariaPressed = String(pressed[command]);
       }
     }
     const { notices } = feed.race;
@@ -91,6 +102,7 @@ export class Stage {
     this.#clearArea = this.wholeTrack ? this.#findClearArea(visit.course) : null;
   }
 
+  /** @param {Course} course */
   #findClearArea(course) {
     const stage = byId("stage").getBoundingClientRect();
     const panels = [...byId("hud").querySelectorAll(".panel, #tools, #pads button")]

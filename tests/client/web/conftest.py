@@ -1,6 +1,8 @@
 import pytest
 
-from support.browser import CHROMIUM, Tab, chromium
+from support.browser import CHROMIUM, WEB, Tab, chromium
+
+ORIGIN = "http://page.test/"
 
 
 @pytest.fixture(scope="module")
@@ -10,6 +12,20 @@ def browser():
         pytest.skip("the page's tests need Chromium or Chrome on PATH")
     with chromium() as launched:
         yield launched
+
+
+@pytest.fixture(scope="module")
+def page(browser):
+    """An empty page that can import the modules, without a server."""
+
+    def from_disk(route):
+        name = route.request.url.removeprefix(ORIGIN)
+        route.fulfill(path=WEB / name) if name.endswith(".js") else route.fulfill(body="")
+
+    page = Tab(browser).page
+    page.route("**/*", from_disk)
+    page.goto(ORIGIN)
+    return page
 
 
 @pytest.fixture

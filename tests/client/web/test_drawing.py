@@ -1,29 +1,12 @@
 """The page's geometry and motion, run in the browser without a server."""
 
-import importlib.resources
 
 import numpy as np
 import pytest
 
 from hotlap.race.plan import Entry, RacePlan
 from hotlap.tracks.catalog import load_track
-from support.browser import Tab
 from support.races import hello
-
-WEB = importlib.resources.files("hotlap_client") / "web"
-ORIGIN = "http://page.test/"
-
-
-@pytest.fixture(scope="module")
-def page(browser):
-    def from_disk(route):
-        name = route.request.url.removeprefix(ORIGIN)
-        route.fulfill(path=WEB / name) if name.endswith(".js") else route.fulfill(body="")
-
-    page = Tab(browser).page
-    page.route("**/*", from_disk)
-    page.goto(ORIGIN)
-    return page
 
 
 def on_course(page, track, expression, seed=0):

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -93,3 +94,10 @@ def test_a_damaged_file_is_refused_by_name(model, tmp_path, name, array, complai
     np.savez(path, **arrays)
     with pytest.raises(HotlapError, match=f"m.npz.*{complaint}"):
         load_model(path)
+
+
+def test_a_model_of_format_1_acts_as_it_did_and_keeps_its_identity():
+    model = load_model(Path(__file__).parent / "stored" / "model-1.npz")
+    actions = model.act(np.linspace(0.1, 0.9, 18, dtype=np.float32).reshape(2, 9))
+    assert actions.ravel() == pytest.approx([0.0590222, 0.4550512, -0.0000109, 0.8978075], abs=1e-6)
+    assert model.sha256 == "a87eff7969cc41dc5b9dc2ec95ce8f60b618e63924592e491190eed63efec5bf"

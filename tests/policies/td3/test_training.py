@@ -1,3 +1,6 @@
+import shutil
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -6,6 +9,7 @@ from hotlap_policies.network.model import load_model
 from hotlap_policies.td3.checkpoint import Checkpoint
 from hotlap_policies.td3.imitation import start_from
 from hotlap_policies.td3.networks import value
+from hotlap_policies.td3.run import run_saving
 from hotlap_policies.td3.training import Trainer, make_task
 from support.toy_envs import trained, trainer_for
 
@@ -110,3 +114,15 @@ def test_resuming_with_other_episodes_judges_the_best_actor_afresh(echo, tmp_pat
     checkpoint.restore(resumed := Trainer(job, make_task(job)))
     assert resumed.best.sha256 == echo.best.sha256
     assert resumed.stats.best.mean == resumed.task.evaluate(echo.best).mean != echo.stats.best.mean
+
+
+def test_a_checkpoint_of_format_1_resumes_with_its_buffer(tmp_path):
+    shutil.copytree(Path(__file__).parent / "stored", tmp_path, dirs_exist_ok=True)
+    checkpoint = Checkpoint(tmp_path / "run-1.npz")
+    job = checkpoint.read().job.continued({"steps": 10_240}, {})
+    trainer = Trainer(job, make_task(job))
+    checkpoint.restore(trainer)
+    assert (trainer.stats.steps, trainer.agent.updates, len(trainer.buffer)) == (10_224, 5088, 100)
+    assert trainer.best.sha256.startswith("a87eff7969cc41dc")
+    list(run_saving(trainer, checkpoint, lambda: False))
+    assert checkpoint.read().finished and trainer.agent.updates == 5096

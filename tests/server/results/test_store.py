@@ -1,4 +1,7 @@
+import math
+import shutil
 import sqlite3
+from pathlib import Path
 
 import pytest
 
@@ -106,3 +109,15 @@ def test_neither_kill_nor_sigterm_loses_a_race_and_only_the_operator_deletes(tmp
         assert server.http.delete(url, headers=bearer(killed["token"])).status_code == 403
         assert server.http.delete(url, headers=bearer(OPERATOR)).status_code == 204
         assert server.http.get(f"{url}/replay").status_code == 404
+
+
+def test_results_of_schema_1_keep_their_history_laps_and_replays(tmp_path):
+    stored = Path(__file__).parent / "stored" / "results-1.sqlite"
+    results = Results(Path(shutil.copy(stored, tmp_path)), keep_mb=10)
+    (race,) = results.history(10, math.inf)
+    times_s = {car.name: round(car.time_s, 3) for car in race.cars}
+    assert times_s == {"rules": 9.724, "td3": 8.162}
+    replay = results.replay(race.id)
+    assert replay.verify().startswith("143d94bad799d691") and replay.result.unverified_applied
+    (board,) = results.boards(replay.log.plan.track, DEFAULT_SETTING)
+    assert [lap.name for lap in board.laps] == ["td3", "rules"]

@@ -1,5 +1,6 @@
 """The HTTP API, seats and the stream, against a real server."""
 
+import asyncio
 import contextlib
 import io
 import json
@@ -13,6 +14,9 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 from hotlap.files.archive import read_archive
 from hotlap.files.demo import Demo
+from hotlap.wire.address import Address
+from hotlap.wire.client import Client
+from hotlap.wire.refusal import Refused
 from hotlap.wire.stream import UNACKNOWLEDGED_FRAMES
 from support.processes import running, wait_for
 from support.server import OPERATOR, bearer, served
@@ -75,6 +79,27 @@ def test_bad_requests_are_refused_with_the_cause(server, change, status, cause):
         "/api/races", content=body, headers={"Content-Type": "application/json"}
     )
     assert response.status_code == status and cause in response.json()["detail"]
+    assert response.json()["code"] == {404: "not_found", 413: "too_large", 422: "invalid"}[status]
+
+
+def test_a_client_gets_the_code_of_a_refusal_over_http_and_over_a_socket(server):
+    async def refusal(attempt):
+        async with Client(Address.parse(server.url)) as client:
+            with pytest.raises(Refused) as raised:
+                await attempt(client)
+        return raised.value.code, str(raised.value)
+
+    async def sit(client):
+        async with client.stream(ticket["race"], "guess") as stream:
+            while await stream.receive():
+                pass
+
+    with endless(server, driver="me") as ticket:
+        no_seat = ("no_seat", "that token holds no seat in this race")
+        assert asyncio.run(refusal(sit)) == no_seat
+        assert asyncio.run(refusal(lambda c: c.demo(ticket["race"], "guess"))) == no_seat
+        assert asyncio.run(refusal(lambda c: c.demo(**ticket)))[0] == "nothing_recorded"
+    assert server.http.get("/api/nothing").json()["code"] == "not_found"
 
 
 def test_foreign_origins_and_hosts_are_refused(server):

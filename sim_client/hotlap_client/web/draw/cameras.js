@@ -13,10 +13,15 @@ export const FAR_M = 420;
 
 /** Behind and above a car. It looks level, with the horizon moved up, so posts stay upright. */
 export class ChaseCamera {
+  /** @type {number | null} */
   yaw = null;
   #behind = BEHIND_RADII.close;
 
-  /** `wide` stands further back, to take in the rays at the sides. `lifted` clears a bar below. */
+  /**
+   * `wide` stands further back, to take in the rays at the sides. `lifted` clears a bar below.
+   * @param {DrawnCar} car
+   * @param {{width: number, height: number, seconds: number, radius: number, wide: boolean, lifted: boolean}} options
+   */
   follow(car, { width, height, seconds, radius, wide, lifted }) {
     const jumped = this.yaw === null || seconds > 0.5;
     this.yaw = jumped ? car.angle : this.yaw + shortest(this.yaw, car.angle) * easing(seconds, TURN_LAG_S);
@@ -25,19 +30,24 @@ export class ChaseCamera {
 
     const behind = this.#behind * radius;
     const tall = height > width; // where thumbs cover the bottom of the picture
-    [this.width, this.height] = [width, height];
+    this.width = width;
+    this.height = height;
     this.focal = Math.min(height * 0.95, width * 1.15);
     this.horizon = height * (tall ? HORIZON + 0.05 : HORIZON);
-    [this.cos, this.sin] = [Math.cos(this.yaw), Math.sin(this.yaw)];
-    [this.x, this.y] = [car.x - this.cos * behind, car.y - this.sin * behind];
+    this.cos = Math.cos(this.yaw);
+    this.sin = Math.sin(this.yaw);
+    this.x = car.x - this.cos * behind;
+    this.y = car.y - this.sin * behind;
     const drop = height * (CAR_ROW - (tall || lifted ? 0.1 : 0)) - this.horizon;
     this.z = car.z + (behind * drop) / this.focal;
   }
 
+  /** @param {number} x @param {number} y */
   depth(x, y) {
     return (x - this.x) * this.cos + (y - this.y) * this.sin;
   }
 
+  /** @param {number} x @param {number} y @param {number} reach */
   sees(x, y, reach) {
     const depth = this.depth(x, y);
     const halfWidth = ((depth + reach) * this.width) / 2 / this.focal;
@@ -45,7 +55,10 @@ export class ChaseCamera {
     return inRange && Math.abs(this.#across(x, y)) < halfWidth + reach;
   }
 
-  /** The place in the picture and the pixels to a metre there; null if it is behind us. */
+  /**
+   * The place in the picture and the pixels to a metre there; null if it is behind us.
+   * @param {number} x @param {number} y @param {number} z
+   */
   project(x, y, z) {
     const depth = this.depth(x, y);
     if (depth < NEAR_M) return null;
@@ -57,7 +70,10 @@ export class ChaseCamera {
     };
   }
 
-  /** Makes the polygon the context's path, less any part that is behind the camera. */
+  /**
+   * Makes the polygon the context's path, less any part that is behind the camera.
+   * @param {Context} context @param {Polygon} points
+   */
   trace(context, points) {
     context.beginPath();
     let last = points.length - 3;
@@ -66,6 +82,7 @@ export class ChaseCamera {
       const depth = this.depth(points[at], points[at + 1]);
       if (depth < NEAR_M !== lastDepth < NEAR_M) {
         const share = (NEAR_M - lastDepth) / (depth - lastDepth);
+        /** @param {number} axis */
         const cut = (axis) => mix(points[last + axis], points[at + axis], share);
         this.#lineTo(context, cut(0), cut(1), cut(2), NEAR_M);
       }
@@ -74,10 +91,12 @@ export class ChaseCamera {
     }
   }
 
+  /** @param {number} x @param {number} y */
   #across(x, y) {
     return (x - this.x) * this.sin - (y - this.y) * this.cos;
   }
 
+  /** @param {Context} context @param {number} x @param {number} y @param {number} z @param {number} depth */
   #lineTo(context, x, y, z, depth) {
     const scale = this.focal / depth;
     context.lineTo(this.width / 2 + this.#across(x, y) * scale, this.horizon + (this.z - z) * scale);
@@ -88,6 +107,7 @@ export class ChaseCamera {
 export class MapCamera {
   z = 1e9;
 
+  /** @param {Point[]} points @param {Area} area */
   constructor(points, { left, top, width, height }) {
     const box = bounds(points);
     const [wide, high] = [box.right - box.left, box.top - box.bottom];
@@ -95,7 +115,8 @@ export class MapCamera {
     const turned = Math.min(width / high, height / wide);
     this.turned = turned > upright * 1.25;
     this.scale = this.turned ? turned : upright;
-    [this.x, this.y] = [box.left + wide / 2, box.bottom + high / 2];
+    this.x = box.left + wide / 2;
+    this.y = box.bottom + high / 2;
     this.middle = { x: left + width / 2, y: top + height / 2 };
   }
 
@@ -107,6 +128,7 @@ export class MapCamera {
     return true;
   }
 
+  /** @param {number} x @param {number} y */
   project(x, y) {
     const [east, north] = [(x - this.x) * this.scale, (y - this.y) * this.scale];
     return {
@@ -116,6 +138,7 @@ export class MapCamera {
     };
   }
 
+  /** @param {Context} context @param {Polygon} points */
   trace(context, points) {
     context.beginPath();
     for (let at = 0; at < points.length; at += 3) {
@@ -125,6 +148,7 @@ export class MapCamera {
   }
 }
 
+/** @param {Context} context @param {Camera} camera @param {string} colour @param {Polygon} points */
 export function fill(context, camera, colour, points) {
   context.fillStyle = colour;
   camera.trace(context, points);

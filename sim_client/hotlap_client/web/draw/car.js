@@ -8,7 +8,13 @@ const WHEEL_LOCK = 0.45; // radians
 const PLAIN_BELOW_PX = 9; // to a radius; a smaller car is drawn without its details
 const [TYRE, CARBON] = ["#23262d", "#30353f"];
 
-/** The faces of a solid between two matching rings of corners. */
+/** @typedef {{paint: string | null, corners: number[][], centre: number[], normal: number[]}} Shape */
+/** @typedef {Shape & {light: number, shades: Record<string, string>}} Face */
+
+/**
+ * The faces of a solid between two matching rings of corners.
+ * @param {string | null} paint @param {number[][]} first @param {number[][]} second
+ */
 function solid(paint, first, second) {
   const sides = first.map((corner, at) => {
     const next = (at + 1) % first.length;
@@ -26,22 +32,31 @@ function solid(paint, first, second) {
   });
 }
 
+/** @param {number[]} a @param {number[]} b */
 const minus = (a, b) => a.map((value, axis) => value - b[axis]);
+/** @param {number[]} a @param {number[]} b */
 const dot = (a, b) => a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+/** @param {number[][]} corners */
 const centreOf = (corners) => [0, 1, 2].map((axis) => corners.reduce((sum, at) => sum + at[axis], 0) / corners.length);
 
-/** A box that tapers from its back to its front, each given as [x, half width, bottom, top]. */
-function wedge(paint, ...ends) {
+/**
+ * A box that tapers from its back to its front, each given as [x, half width, bottom, top].
+ * @param {string | null} paint @param {number[]} back @param {number[]} front
+ */
+function wedge(paint, back, front) {
+  /** @param {number[]} end */
   const ring = ([x, half, low, top]) => [
     [x, -half, low],
     [x, half, low],
     [x, half, top],
     [x, -half, top],
   ];
-  return solid(paint, ...ends.map(ring));
+  return solid(paint, ring(back), ring(front));
 }
 
+/** @param {number} radius @param {number} half @param {number} sides */
 function tyre(radius, half, sides) {
+  /** @param {number} y */
   const ring = (y) =>
     Array.from({ length: sides }, (_, side) => {
       const angle = ((side + 0.5) * TAU) / sides;
@@ -51,6 +66,7 @@ function tyre(radius, half, sides) {
 }
 
 // Listed from the bottom up, which is the order to draw them in for a camera that is above.
+/** @type {string | null} */
 const LIVERY = null;
 const FRONT_WING = wedge(LIVERY, [1.35, 0.85, 0.1, 0.2], [1.7, 0.75, 0.08, 0.12]);
 const NOSE = wedge(LIVERY, [0.2, 0.3, 0.15, 0.58], [1.62, 0.1, 0.15, 0.27]);
@@ -75,6 +91,7 @@ const SHADOW = [
   [-1.7, 1.05, 0],
 ];
 
+/** @param {Face[][]} parts @param {number} sides */
 const model = (parts, sides) => ({
   parts: parts.flat(),
   front: tyre(0.3, 0.16, sides),
@@ -83,13 +100,18 @@ const model = (parts, sides) => ({
 const DETAILED = model([NOSE, BODY, COCKPIT, HELMET, ENGINE, TAIL, REAR_WING], 8);
 const PLAIN = model([NOSE, BODY, COCKPIT, REAR_WING], 4);
 
-/** `size` is the metres to a radius: the true one, or more where the car would be a speck. */
+/**
+ * `size` is the metres to a radius: the true one, or more where the car would be a speck.
+ * @param {Context} context @param {Camera} camera @param {DrawnCar} car @param {number} size
+ */
 export function drawCar(context, camera, car, size) {
   const seen = camera.project(car.x, car.y, car.z);
   if (!seen) return;
   const { parts, front, rear } = seen.scale * size < PLAIN_BELOW_PX ? PLAIN : DETAILED;
   const body = new Placing(car, car.angle, size, camera);
+  /** @param {number} side */
   const drawAxles = (side) => {
+    /** @param {number} x @param {number} y @param {number} turn */
     const wheel = (x, y, turn) => {
       const [wx, wy] = body.place([[x, y * side, 0]]);
       return new Placing({ x: wx, y: wy, z: car.z }, car.angle + turn, size, camera);
@@ -112,14 +134,19 @@ export function drawCar(context, camera, car, size) {
 
 /** Puts a part in the world, and knows from where the camera sees it. */
 class Placing {
+  /** @param {Place} origin @param {number} angle @param {number} size @param {Camera} camera */
   constructor(origin, angle, size, camera) {
     const [cos, sin] = [Math.cos(angle), Math.sin(angle)];
     const [x, y] = [(camera.x - origin.x) / size, (camera.y - origin.y) / size];
     this.eye = [x * cos + y * sin, y * cos - x * sin, (camera.z - origin.z) / size];
-    [this.origin, this.size, this.camera] = [origin, size, camera];
-    [this.cos, this.sin] = [cos * size, sin * size];
+    this.origin = origin;
+    this.size = size;
+    this.camera = camera;
+    this.cos = cos * size;
+    this.sin = sin * size;
   }
 
+  /** @param {number[][]} corners */
   place(corners) {
     const { origin, cos, sin, size } = this;
     const points = [];
@@ -129,11 +156,13 @@ class Placing {
     return points;
   }
 
+  /** @param {Context} context @param {Face[]} faces @param {string} [livery] */
   draw(context, faces, livery) {
     for (const { paint, corners, centre, normal, light, shades } of faces) {
       if (dot(normal, this.eye) <= dot(normal, centre)) continue;
       const colour = paint ?? livery;
-      fill(context, this.camera, (shades[colour] ??= shade(colour, light)), this.place(corners));
+      shades[colour] ??= shade(colour, light);
+      fill(context, this.camera, shades[colour], this.place(corners));
     }
   }
 }

@@ -4,7 +4,10 @@ import { MapCamera } from "./cameras.js";
 
 const MARGIN = 16; // pixels
 
-/** `stage` and `panels` are rectangles of the window. The result is measured from the stage. */
+/**
+ * `stage` and `panels` are rectangles of the window. The result is measured from the stage.
+ * @param {Course} course @param {DOMRect} stage @param {DOMRect[]} panels
+ */
 export function clearArea(course, stage, panels) {
   const tops = [stage.top, ...panels.map(({ bottom }) => bottom)];
   const lefts = [stage.left, ...panels.map(({ right }) => right)];

@@ -16,11 +16,12 @@ export const LEFT = -1;
 export const RIGHT = 1;
 
 export class Course {
+  /** @param {Hello} hello */
   constructor({ left, right, length_m, start_line }) {
     this.length = length_m;
     this.startLine = start_line;
     this.sections = cut(left, right);
-    this.sections.forEach((section, index) => this.#measure(section, index));
+    for (const [index, section] of this.sections.entries()) this.#measure(section, index);
     this.bridges = this.#findBridges();
     for (const section of this.sections) section.z = this.heightAt(section.station);
     this.startStation = this.#findStart();
@@ -31,11 +32,15 @@ export class Course {
     ];
   }
 
-  /** Any whole number is an index: they go round and round. */
+  /**
+   * Any whole number is an index: they go round and round.
+   * @param {number} index
+   */
   section(index) {
     return this.sections[modulo(index, this.sections.length)];
   }
 
+  /** @param {number} station */
   indexAt(station) {
     const wanted = modulo(station, this.length);
     let [low, high] = [0, this.sections.length];
@@ -47,7 +52,10 @@ export class Course {
     return low;
   }
 
-  /** The station of a point that is within a few sections of `near`, and so on its level. */
+  /**
+   * The station of a point that is within a few sections of `near`, and so on its level.
+   * @param {number} x @param {number} y @param {number} near
+   */
   stationOf(x, y, near) {
     const first = this.indexAt(near) - 4;
     const nearby = Array.from({ length: 10 }, (_, step) => this.section(first + step));
@@ -56,6 +64,7 @@ export class Course {
     return best.station + along;
   }
 
+  /** @param {number} station */
   heightAt(station) {
     let height = 0;
     for (const { over, span, ramp } of this.bridges) {
@@ -65,11 +74,14 @@ export class Course {
     return height;
   }
 
+  /** @param {number} station @param {number} other */
   apart(station, other) {
     return Math.abs(shortest(station, other, this.length));
   }
 
+  /** @param {Section} section @param {number} index */
   #measure(section, index) {
+    /** @param {Point} from @param {Point} to */
     const direction = (from, to) => Math.atan2(to.y - from.y, to.x - from.x);
     const before = this.section(index - BEND_SECTIONS);
     const after = this.section(index + BEND_SECTIONS);
@@ -82,6 +94,7 @@ export class Course {
   #findBridges() {
     const line = this.sections.filter((_, index) => index % CROSSING_STRIDE === 0);
     line.push({ ...line[0], station: this.length });
+    /** @type {{under: number, over: number, span: number, ramp?: number}[]} */
     const bridges = [];
     for (let low = 0; low < line.length - 1; low++) {
       for (let high = low + 2; high < line.length - (low ? 1 : 2); high++) {
@@ -105,23 +118,32 @@ export class Course {
 
   #findStart() {
     const [[lx, ly], [rx, ry]] = this.startLine;
+    /** @param {Section} s */
     const miss = (s) => Math.hypot(s.lx - lx, s.ly - ly) + Math.hypot(s.rx - rx, s.ry - ry);
     return this.stationOf((lx + rx) / 2, (ly + ry) / 2, least(this.sections, miss).station);
   }
 }
 
-/** The point `out` metres beyond a section's wall (less than 0 is on the road) and `up` above. */
+/**
+ * The point `out` metres beyond a section's wall (less than 0 is on the road) and `up` above.
+ * @param {Section} section @param {number} side @param {number} out @param {number} [up] @returns {Triple}
+ */
 export function beside(section, side, out, up = 0) {
   const share = side === LEFT ? -out / section.width : 1 + out / section.width;
   return [mix(section.lx, section.rx, share), mix(section.ly, section.ry, share), section.z + up];
 }
 
+/** @param {Section[]} items @param {(section: Section) => number} cost */
 function least(items, cost) {
   return items.reduce((best, item) => (cost(item) < cost(best) ? item : best));
 }
 
-/** Gates may be centimetres or tens of metres apart. Sections are all of about one length. */
+/**
+ * Gates may be centimetres or tens of metres apart. Sections are all of about one length.
+ * @param {Pair[]} left @param {Pair[]} right
+ */
 function cut(left, right) {
+  /** @type {Section[]} */
   const sections = [];
   let station = 0;
   left.forEach((_, gate) => {

@@ -31,6 +31,7 @@ const RIDGES = [
   },
 ];
 
+/** @param {Context} context @param {ChaseCamera} camera */
 export function drawLandscape(context, camera) {
   const { width, height, horizon } = camera;
   context.fillStyle = gradient(context, 0, horizon, "#3b86d8", "#cfe7f7");
@@ -46,7 +47,10 @@ export function drawLandscape(context, camera) {
   }
 }
 
-/** Hides the place where the road is no longer drawn. */
+/**
+ * Hides the place where the road is no longer drawn.
+ * @param {Context} context @param {ChaseCamera} camera
+ */
 export function drawHaze(context, camera) {
   const depth = (camera.focal * camera.z) / 110;
   const haze = gradient(context, camera.horizon, depth, `rgb(${HAZE})`, `rgb(${HAZE} / 0)`);
@@ -55,6 +59,7 @@ export function drawHaze(context, camera) {
   context.fillRect(0, camera.horizon - 0.5, camera.width, depth);
 }
 
+/** @param {Context} context @param {number} top @param {number} height @param {string} from @param {string} to */
 function gradient(context, top, height, from, to) {
   const paint = context.createLinearGradient(0, top, 0, top + height);
   paint.addColorStop(0, from);
@@ -62,6 +67,7 @@ function gradient(context, top, height, from, to) {
   return paint;
 }
 
+/** @param {Context} context @param {ChaseCamera} camera @param {(typeof RIDGES)[number]} ridge */
 function drawRidge(context, { width, horizon, focal, yaw }, { colour, base, waves }) {
   const reach = Math.atan(width / 2 / focal) + HILL_STEP;
   context.beginPath();

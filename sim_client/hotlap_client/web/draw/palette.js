@@ -22,12 +22,18 @@ export const MUTED = "#a5b0c2";
 export const DANGER = "#ff6161";
 export const GHOST = "#d9f3ff";
 
-/** One's own car is always the yellow one. */
+/**
+ * One's own car is always the yellow one.
+ * @param {number} car @param {number | null} [seat]
+ */
 export const carColour = (car, seat) => (car === seat ? ACCENT : CARS[car % CARS.length]);
 
+/** @param {number} pixels */
 export const font = (pixels) => `700 ${pixels}px system-ui, sans-serif`;
 
+/** @param {string} colour @param {number} light */
 export function shade(colour, light) {
+  /** @param {number} at */
   const channel = (at) => Math.round(parseInt(colour.slice(at, at + 2), 16) * light);
   return `rgb(${channel(1)} ${channel(3)} ${channel(5)})`;
 }

@@ -5,6 +5,10 @@ import { font, INK, PAPER } from "./palette.js";
 
 const COLOUR = "#6ff7ff";
 
+/**
+ * @param {Context} context @param {Camera} camera @param {DrawnCar} car @param {Sensors} sensors
+ * @param {{labels: boolean}} options
+ */
 export function drawRays(context, camera, car, { ray_angles_deg, ray_range_m }, { labels }) {
   const from = camera.project(car.x, car.y, car.z);
   context.font = font(11);

@@ -19,13 +19,18 @@ const SEE_THROUGH_M = [14, 42]; // a deck fades over this distance for a driver 
 
 export class Scene {
   sparks = new Sparks();
+  /** @type {Camera | null} */
   camera = null; // of the latest picture
   #chase = new ChaseCamera();
   #tags = new NameTags();
+  /** @type {{key?: string, camera?: MapCamera, picture?: HTMLCanvasElement}} */
   #map = {};
 
+  /** @param {Surface} surface @param {Course} course @param {Setting} setting */
   constructor(surface, course, setting) {
-    Object.assign(this, { surface, course, setting });
+    this.surface = surface;
+    this.course = course;
+    this.setting = setting;
     this.road = new Road(course);
     this.scenery = plantScenery(course);
   }
@@ -35,7 +40,10 @@ export class Scene {
     this.#chase.yaw = null;
   }
 
-  /** `view` has the cars, the one that is followed, the seconds since the last, and the choices. */
+  /**
+   * `view` has the cars, the one that is followed, the seconds since the last, and the choices.
+   * @param {View} view
+   */
   draw(view) {
     const context = this.surface.begin({ clear: false });
     if (!context) return;
@@ -45,15 +53,18 @@ export class Scene {
     this.#drawTags(context, view);
   }
 
+  /** @param {Context} context @param {View} view */
   #drawFromBehind(context, view) {
     const { cars, followed, seconds, rays } = view;
     const [{ width, height }, radius] = [this.surface, this.setting.car.radius_m];
-    const camera = (this.camera = this.#chase);
+    const camera = this.#chase;
+    this.camera = camera;
     camera.follow(followed, { width, height, seconds, radius, wide: rays, lifted: view.lifted });
     drawLandscape(context, camera);
     this.road.drawGround(context, camera);
     drawHaze(context, camera);
 
+    /** @type {Thing[]} */
     const bodies = cars.map((car) => ({
       ...{ x: car.x, y: car.y, z: car.z, reach: 3 * radius },
       // Among ghosts on one spot, the followed car is the one on top.
@@ -76,17 +87,20 @@ export class Scene {
     for (const { thing, hidden } of things) if (!hidden) thing.draw(context, camera);
   }
 
+  /** @param {DrawnCar} car */
   #deckOpacity({ station }) {
     const [near, far] = SEE_THROUGH_M;
     const away = Math.min(...this.course.bridges.map(({ under }) => this.course.apart(station, under)));
     return mix(0.3, 1, clamp((away - near) / (far - near), 0, 1));
   }
 
+  /** @param {Context} context @param {View} view */
   #drawFromAbove(context, view) {
     const { cars, followed, clearArea } = view;
     const key = this.surface.shape + JSON.stringify(clearArea);
     if (this.#map.key !== key) this.#map = { key, ...this.#keepMap(clearArea) };
-    const camera = (this.camera = this.#map.camera);
+    const { camera } = this.#map;
+    this.camera = camera;
     const size = Math.max(this.setting.car.radius_m, SMALLEST_RADIUS_PX / camera.scale);
     this.surface.paste(this.#map.picture);
     if (view.rays) this.#drawRays(context, view);
@@ -96,6 +110,7 @@ export class Scene {
     }
   }
 
+  /** @param {Area} area */
   #keepMap(area) {
     const { sections } = this.course;
     const camera = new MapCamera(this.course.extent, area);
@@ -111,11 +126,7 @@ export class Scene {
         const [first, reach] = [this.course.indexAt(over), Math.ceil(Math.max(span, 12 / camera.scale) / 2.5)];
         const deck = Array.from({ length: 2 * reach }, (_, n) => this.course.section(first - reach + n));
         const width = Math.max(deck[0].width * camera.scale, 7);
-        for (const [colour, more] of [
-          ["#0005", 12],
-          [PAPER, 4],
-          ["#464b56", 0],
-        ]) {
+        for (const [colour, more] of Object.entries({ "#0005": 12, [PAPER]: 4, "#464b56": 0 })) {
           strokeLine(context, camera, deck, colour, width + more, { closed: false });
         }
       }
@@ -132,10 +143,12 @@ export class Scene {
     return { camera, picture };
   }
 
+  /** @param {Context} context @param {View} view */
   #drawRays(context, { followed, wholeTrack }) {
     drawRays(context, this.camera, followed, this.setting.sensors, { labels: !wholeTrack });
   }
 
+  /** @param {Context} context @param {View} view */
   #drawTags(context, { cars, followed, seconds, wholeTrack, untagged }) {
     const { camera, surface, setting } = this;
     const tags = [];

@@ -17,12 +17,16 @@ const LEAVES = [
 ];
 const CROWD = ["#ffd23f", "#f4f6fa", "#ff7a3d", "#38b6ff", "#ff7ab8"];
 
+/** @param {Course} course */
 export function plantScenery(course) {
   const random = seededRandom(Math.round(course.length) + 1000);
   const landmarks = course.sections.filter((_, index) => index % 2 === 0);
+  /** @param {Point} spot @param {number} clearance */
   const offRoad = ({ x, y }, clearance) =>
     landmarks.every((s) => (s.x - x) ** 2 + (s.y - y) ** 2 > (s.width / 2 + clearance) ** 2);
+  /** @param {number} station */
   const at = (station) => course.section(course.indexAt(station));
+  /** @param {[Section, number, number]} where */
   const place = (...where) => {
     const [x, y, z] = beside(...where);
     return { x, y, z };
@@ -52,7 +56,10 @@ export function plantScenery(course) {
   return things;
 }
 
-/** A flat picture that always faces the camera. `paint` works in metres, with y up. */
+/**
+ * A flat picture that always faces the camera. `paint` works in metres, with y up.
+ * @param {Place} spot @param {(context: Context) => void} paint @returns {Thing}
+ */
 function upright(spot, paint) {
   return {
     ...spot,
@@ -70,6 +77,7 @@ function upright(spot, paint) {
   };
 }
 
+/** @param {Context} context @param {string} colour @param {...number[]} corners */
 function shape(context, colour, ...corners) {
   context.fillStyle = colour;
   context.beginPath();
@@ -77,11 +85,13 @@ function shape(context, colour, ...corners) {
   context.fill();
 }
 
+/** @param {Context} context @param {string} colour @param {[number, number, number, number]} rectangle */
 function box(context, colour, ...rectangle) {
   context.fillStyle = colour;
   context.fillRect(...rectangle);
 }
 
+/** @param {Context} context @param {string} colour @param {number} x @param {number} y @param {number} radius */
 function disc(context, colour, x, y, radius) {
   context.fillStyle = colour;
   context.beginPath();
@@ -89,9 +99,11 @@ function disc(context, colour, x, y, radius) {
   context.fill();
 }
 
+/** @param {Place} spot @param {() => number} random */
 function tree(spot, random) {
   const [size, pine] = [2 + 1.4 * random(), random() < 0.55];
   const [dark, light] = LEAVES[Math.floor(random() * LEAVES.length)];
+  /** @param {Context} context */
   const paint = (context) => {
     box(context, "#5b4630", -0.3, 0, 0.6, size);
     if (pine) {
@@ -102,6 +114,7 @@ function tree(spot, random) {
       disc(context, light, -size * 0.2, size * 1.8, size * 0.68);
     }
   };
+  /** @param {Context} context @param {MapCamera} camera */
   const drawFromAbove = (context, camera) => {
     const { x, y, scale } = camera.project(spot.x, spot.y);
     disc(context, dark, x, y, size * scale * 1.2);
@@ -110,6 +123,7 @@ function tree(spot, random) {
   return { ...upright(spot, paint), drawFromAbove };
 }
 
+/** @param {number} outside @returns {(context: Context) => void} */
 function board(outside) {
   return (context) => {
     context.scale(-outside, 1);
@@ -127,6 +141,7 @@ function board(outside) {
   };
 }
 
+/** @param {number} side @returns {(context: Context) => void} */
 function flag(side) {
   return (context) => {
     context.scale(side, 1);
@@ -138,13 +153,18 @@ function flag(side) {
   };
 }
 
+/** @param {Place} spot @param {Section} from @param {Section} to @param {() => number} random */
 function stand(spot, from, to, random) {
+  /** @param {number} along @param {number} row */
   const seat = (along, row) => {
     const [near, far] = [from, to].map((s) => beside(s, RIGHT, 4.5 + row * 1.3, 0.8 + row * 0.75));
     return near.map((value, axis) => value + (far[axis] - value) * along);
   };
+  /** @param {number[]} point */
   const below = ([x, y]) => [x, y, 0];
+  /** @param {number[]} a @param {number[]} b */
   const side = (a, b) => [...below(a), ...a, ...b, ...below(b)];
+  /** @type {[string, Polygon][]} */
   const faces = [
     ["#566074", side(seat(0, 0), seat(0, 6))],
     ["#566074", side(seat(1, 0), seat(1, 6))],
@@ -155,9 +175,11 @@ function stand(spot, from, to, random) {
     at: seat(1 - ((n % 6) + random() * 0.7) / 6, 5.3 - Math.floor(n / 6) * 1.15),
     colour: CROWD[Math.floor(random() * CROWD.length)],
   }));
+  /** @param {Context} context @param {Camera} camera */
   const drawFromAbove = (context, camera) => {
     for (const [colour, points] of faces) fill(context, camera, colour, points);
   };
+  /** @param {Context} context @param {ChaseCamera} camera */
   const draw = (context, camera) => {
     drawFromAbove(context, camera);
     const [[x, y], [nextX, nextY]] = [seat(0, 6), seat(1, 6)];
@@ -166,7 +188,7 @@ function stand(spot, from, to, random) {
     }
     if (camera.depth(spot.x, spot.y) > 150) return;
     for (const { at, colour } of people) {
-      const foot = camera.project(...at);
+      const foot = camera.project(at[0], at[1], at[2]);
       if (!foot) continue;
       const { x, y, scale } = foot;
       box(context, colour, x - scale * 0.22, y - scale * 0.6, scale * 0.44, scale * 0.6);

@@ -6,9 +6,12 @@ const MOST = 200;
 const COLOURS = ["#fff3b0", "#ffd23f", "#ff8a3d"];
 
 export class Sparks {
+  /** @type {{at: Triple, velocity: Triple, age: number, colour: string}[]} */
   #sparks = [];
 
+  /** @param {DrawnCar} car @param {number} count */
   strike(car, count) {
+    /** @param {number} size */
     const spread = (size) => (Math.random() - 0.5) * size;
     for (let n = 0; n < count && this.#sparks.length < MOST; n++) {
       this.#sparks.push({
@@ -24,14 +27,16 @@ export class Sparks {
     }
   }
 
+  /** @param {Context} context @param {Camera} camera @param {DrawnCar[]} cars @param {number} seconds */
   draw(context, camera, cars, seconds) {
     for (const car of cars) {
       if (car.touching && car.speed > 2) this.strike(car, Math.round(seconds * PER_SECOND));
     }
-    this.#sparks = this.#sparks.filter((spark) => (spark.age += seconds) < LIFE_S);
+    for (const spark of this.#sparks) spark.age += seconds;
+    this.#sparks = this.#sparks.filter(({ age }) => age < LIFE_S);
     for (const { at, velocity, age, colour } of this.#sparks) {
       velocity[2] -= 20 * seconds;
-      velocity.forEach((speed, axis) => (at[axis] += speed * seconds));
+      for (const axis of at.keys()) at[axis] += velocity[axis] * seconds;
       const seen = camera.project(...at);
       if (!seen) continue;
       const size = Math.min(Math.max(seen.scale * 0.2, 3), 9) * (1 - age / LIFE_S);

@@ -5,6 +5,7 @@ export class Surface {
   height = 0;
   #ratio = 1;
 
+  /** @param {HTMLCanvasElement} canvas @param {CanvasRenderingContext2DSettings} [options] */
   constructor(canvas, options) {
     this.canvas = canvas;
     this.context = canvas.getContext("2d", options);
@@ -30,7 +31,10 @@ export class Surface {
     return context;
   }
 
-  /** Keeps what `paint` draws, for `paste` to put back at little cost. */
+  /**
+   * Keeps what `paint` draws, for `paste` to put back at little cost.
+   * @param {(context: Context) => void} paint
+   */
   keep(paint) {
     const kept = document.createElement("canvas");
     [kept.width, kept.height] = [this.canvas.width, this.canvas.height];
@@ -40,6 +44,7 @@ export class Surface {
     return kept;
   }
 
+  /** @param {HTMLCanvasElement} kept */
   paste(kept) {
     this.context.drawImage(kept, 0, 0, kept.width / this.#ratio, kept.height / this.#ratio);
   }

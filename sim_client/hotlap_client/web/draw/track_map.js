@@ -7,6 +7,10 @@ import { Surface } from "./surface.js";
 
 const MARGIN = 11;
 
+/**
+ * @param {Context} context @param {Camera} camera @param {Point[]} points @param {string} colour
+ * @param {number} width @param {{closed?: boolean}} [options]
+ */
 export function strokeLine(context, camera, points, colour, width, { closed = true } = {}) {
   camera.trace(
     context,
@@ -21,12 +25,15 @@ export function strokeLine(context, camera, points, colour, width, { closed = tr
 
 export class Minimap {
   #surface;
+  /** @type {{course?: Course, shape?: string, camera?: MapCamera, picture?: HTMLCanvasElement}} */
   #kept = {};
 
+  /** @param {HTMLCanvasElement} canvas */
   constructor(canvas) {
     this.#surface = new Surface(canvas);
   }
 
+  /** @param {Course} course @param {DrawnCar[]} cars @param {DrawnCar} followed */
   draw(course, cars, followed) {
     const surface = this.#surface;
     const context = surface.begin();
@@ -44,10 +51,11 @@ export class Minimap {
       context.fillStyle = car.colour;
       context.fill();
       context.fillStyle = INK;
-      context.fillText(car.number, x, y + 0.5);
+      context.fillText(String(car.number), x, y + 0.5);
     }
   }
 
+  /** @param {Course} course */
   #keep(course) {
     const { width, height, shape } = this.#surface;
     const area = { left: MARGIN, top: MARGIN, width: width - 2 * MARGIN, height: height - 2 * MARGIN };
@@ -79,10 +87,14 @@ export class Minimap {
   }
 }
 
-/** A sharp picture of a track's outline, in the colour of the text around it. */
+/**
+ * A sharp picture of a track's outline, in the colour of the text around it.
+ * @param {Pair[]} outline
+ */
 export function trackPicture(outline) {
   const points = outline.map(([x, y]) => ({ x, y }));
   const camera = new MapCamera(points, { left: 4, top: 4, width: 92, height: 52 });
+  /** @param {string} name */
   const node = (name) => document.createElementNS("http://www.w3.org/2000/svg", name);
   const [picture, line] = [node("svg"), node("polygon")];
   const corners = points.map(({ x, y }) => camera.project(x, y));

@@ -12,10 +12,15 @@ const SHAKE = [{ translate: "0" }, { translate: "-7px 4px" }, { translate: "5px 
 const calm = matchMedia("(prefers-reduced-motion: reduce)");
 
 export class Calls {
+  /** @type {{feed?: Feed, followed?: number, tick?: number, car?: CarFrame}} */
   #before = {};
+  /** @type {{kind?: string, text?: string, until: number}} */
   #news = { until: 0 };
 
-  /** Call for each picture. `car` is the followed one as it is drawn. */
+  /**
+   * Call for each picture. `car` is the followed one as it is drawn.
+   * @param {Visit} visit @param {DrawnCar} car @param {Scene} scene @param {number} nowMs
+   */
   update(visit, car, scene, nowMs) {
     const { feed, seat, followed } = visit;
     const { race, frame } = feed;
@@ -24,7 +29,7 @@ export class Calls {
     const driving = Boolean(seat) && followed === feed.seat && !seat.done;
     let [kind, text] = ["", ""];
     if (race.phase === "countdown" && frame.countdown_s > 0) {
-      [kind, text] = ["count", Math.ceil(frame.countdown_s)];
+      [kind, text] = ["count", String(Math.ceil(frame.countdown_s))];
     } else if (race.phase === "running" && frame.tick < GO_TICKS) [kind, text] = ["count go", "Go!"];
     else if (nowMs < this.#news.until) ({ kind, text } = this.#news);
     else if (driving && race.phase === "running" && !race.cars[followed].pupil) {
@@ -41,6 +46,7 @@ export class Calls {
     write(byId("note"), note);
   }
 
+  /** @param {Visit} visit */
   #note({ feed, seat, followed }) {
     if (feed.link === "lost" && !feed.over) return "The connection is lost. Trying again…";
     if (!seat?.car || seat.done || feed.race.phase === "waiting") return "";
@@ -49,6 +55,7 @@ export class Calls {
     return seat.wheel.handsOn ? "You have the wheel" : "The model is driving. Steer to correct it.";
   }
 
+  /** @param {Visit} visit @param {DrawnCar} drawn @param {Scene} scene @param {number} nowMs */
   #noteEvents(visit, drawn, scene, nowMs) {
     const { feed, followed } = visit;
     const [before, { tick, cars }] = [this.#before, feed.frame];

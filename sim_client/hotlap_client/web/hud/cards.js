@@ -1,6 +1,6 @@
 // The cards that come up over the track: before the start, in a pause, and at the end.
 
-import { byId, make, numberChip, rebuild, show, toast, write } from "../dom.js";
+import { byId, childrenOf, make, numberChip, rebuild, show, toast, write } from "../dom.js";
 import { carColour } from "../draw/palette.js";
 import { lapTime, milliseconds, NOTHING, ordinal, raceTitle } from "../format.js";
 import { nextChallenge } from "../lobby/challenge.js";
@@ -8,10 +8,13 @@ import { TICK_RATE } from "../race/playout.js";
 
 const LOOPBACK = ["localhost", "127.0.0.1", "[::1]"];
 
-/** Shows the card that the visit calls for, if any, and returns its name. */
+/**
+ * Shows the card that the visit calls for, if any, and returns its name.
+ * @param {Visit | null} visit @param {Lobby} lobby
+ */
 export function showCard(visit, lobby) {
   const name = visit ? cardFor(visit) : null;
-  for (const card of byId("cards").children) show(card, card.dataset.card === name);
+  for (const card of childrenOf("cards")) show(card, card.dataset.card === name);
   show(byId("cards"), name);
   if (name === "waiting") fillWaiting(visit, lobby.info?.invite_url);
   if (name === "result") fillResult(visit, lobby);
@@ -19,6 +22,7 @@ export function showCard(visit, lobby) {
   return name;
 }
 
+/** @param {Visit} visit */
 function cardFor({ feed, seat, isReplay }) {
   if (feed.link === "refused" && !feed.race?.result) return "trouble";
   if (!feed.ready) return feed.link === "lost" ? "trouble" : null;
@@ -29,12 +33,14 @@ function cardFor({ feed, seat, isReplay }) {
   return feed.race.phase === "waiting" && feed.race.cars.some((car) => !car.ready) ? "waiting" : null;
 }
 
+/** @param {Feed} feed */
 function fillTrouble({ link, refusal, race }) {
   const reason = link === "lost" ? "the server cannot be reached; trying again" : refusal?.message;
   const calledOff = race?.phase === "cancelled" && ["this race was called off", race.cancelled_because];
   write(byId("trouble"), calledOff ? calledOff.filter(Boolean).join(": ") : reason);
 }
 
+/** @param {Visit} visit @param {string | null} inviteUrl */
 function fillWaiting({ feed, seat }, inviteUrl) {
   const { race } = feed;
   const me = race.cars[feed.seat];
@@ -65,11 +71,13 @@ export function copyInvite() {
   if (copied) field.blur();
 }
 
+/** @param {Feed} feed @param {number} index */
 function driver(feed, index) {
   const name = make("span.name", {}, feed.race.cars[index].name);
   return make("span.driver", {}, numberChip(index + 1, carColour(index, feed.seat)), name);
 }
 
+/** @param {Visit} visit @param {Lobby} lobby */
 function fillResult({ feed, seat }, lobby) {
   const { race, frame } = feed;
   const order = [...race.cars.keys()].sort((a, b) => frame.cars[a].position - frame.cars[b].position);
@@ -78,6 +86,7 @@ function fillResult({ feed, seat }, lobby) {
   write(byId("headline"), headline);
   write(byId("result-detail"), detail);
 
+  /** @type {[number, (string | number)[]][]} */
   const rows = order.map((index) => [index, resultCells(feed, index)]);
   rebuild(byId("result-table").tBodies[0], [race.id, rows], () =>
     rows.map(([index, cells]) =>
@@ -104,6 +113,7 @@ function fillResult({ feed, seat }, lobby) {
   write(byId("result-note"), online ? rematchNote : "The server has closed this race.");
 }
 
+/** @param {Feed} feed @param {Seat | null} seat @param {number[]} order */
 function verdict({ race, frame, seat: mine }, seat, order) {
   const [first, second] = order.map((index) => ({ ...frame.cars[index], ...race.cars[index] }));
   const me = seat?.car;
@@ -120,6 +130,7 @@ function verdict({ race, frame, seat: mine }, seat, order) {
   return [`${ordinal(me.position)} place`, `${me.gap_s.toFixed(2)} s behind ${first.name}`];
 }
 
+/** @param {Feed} feed @param {number} index */
 function resultCells({ race, frame }, index) {
   const [car, result] = [frame.cars[index], race.result?.cars[index]];
   const isPolicy = race.cars[index].budget_ms !== null;

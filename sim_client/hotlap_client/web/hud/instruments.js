@@ -6,6 +6,7 @@ import { TICK_RATE } from "../race/playout.js";
 
 const KMH_PER_MPS = 3.6;
 
+/** @param {Visit} visit */
 export function showInstruments(visit) {
   const { feed, seat, followed } = visit;
   const { race, frame, hello } = feed;

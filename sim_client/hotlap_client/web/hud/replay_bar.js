@@ -13,13 +13,14 @@ const MARK_ROW = 12; // pixels
 export class ReplayBar {
   #chart = new Surface(byId("timeline"));
   #slider = byId("scrub");
+  /** @type {Visit | null} */
   #visit = null;
   #drawn = "";
   #heldUntil = 0; // until then the slider is the viewer's, since frames from before a seek still come
 
   constructor() {
     this.#slider.oninput = () => this.#seek(this.#slider.valueAsNumber);
-    byId("replay-speed").onchange = ({ target }) => this.#visit.seek(undefined, Number(target.value));
+    byId("replay-speed").onchange = () => this.#visit.seek(undefined, Number(byId("replay-speed").value));
   }
 
   togglePlay() {
@@ -28,19 +29,23 @@ export class ReplayBar {
     else this.#visit.seek(undefined, this.#visit.replaySpeed ? 0 : speed);
   }
 
+  /** @param {number} direction */
   skip(direction) {
     this.#slider.valueAsNumber += direction * SKIP_TICKS;
     this.#seek(this.#slider.valueAsNumber);
   }
 
-  /** `stored` says that the server has this race among its results. */
+  /**
+   * `stored` says that the server has this race among its results.
+   * @param {Visit} visit @param {boolean} stored
+   */
   update(visit, stored) {
     const { feed, followed } = visit;
-    if (visit !== this.#visit) byId("replay-speed").value = visit.replaySpeed;
+    if (visit !== this.#visit) byId("replay-speed").value = String(visit.replaySpeed);
     this.#visit = visit;
-    this.#slider.max = feed.timeline.ticks;
+    this.#slider.max = String(feed.timeline.ticks);
     if (performance.now() > this.#heldUntil && !this.#slider.matches(":active")) {
-      this.#slider.value = feed.frame.tick;
+      this.#slider.valueAsNumber = feed.frame.tick;
     }
     const [now, end] = [feed.frame.tick, feed.timeline.ticks].map((t) => lapTime(t / TICK_RATE, 1));
     this.#slider.ariaValueText = now;
@@ -60,21 +65,24 @@ export class ReplayBar {
     return frame.tick >= timeline.ticks;
   }
 
+  /** @param {number} tick */
   #seek(tick) {
     this.#heldUntil = performance.now() + 300;
     this.#visit.seek(tick);
   }
 
+  /** @param {Feed} feed @param {number} car */
   #draw({ timeline, hello }, car) {
     const context = this.#chart.begin();
     if (!context) return;
     const { width, height } = this.#chart;
     const speeds = timeline.speeds_mps[car];
     const step = width / speeds.length;
+    /** @param {number} speed */
     const y = (speed) => height - (speed / hello.setting.car.top_speed_mps) * (height - MARK_ROW);
     context.beginPath();
     context.moveTo(0, height);
-    speeds.forEach((speed, at) => context.lineTo((at + 1) * step, y(speed)));
+    for (const [at, speed] of speeds.entries()) context.lineTo((at + 1) * step, y(speed));
     Object.assign(context, { strokeStyle: carColour(car), lineWidth: 1.5 }).stroke();
     context.lineTo(width, height);
     Object.assign(context, { fillStyle: `${carColour(car)}44` }).fill();

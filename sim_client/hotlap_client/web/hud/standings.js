@@ -6,8 +6,10 @@ import { milliseconds, NOTHING } from "../format.js";
 
 const BUDGET_MARK = 0.7; // of the bar's length, so that an answer over the budget has room to show
 
+/** @type {Record<string, HTMLElement>[]} */
 let rows = [];
 
+/** @param {Visit} visit */
 export function showStandings(visit) {
   const { race, frame, seat, id } = visit.feed;
   const body = byId("standings").tBodies[0];
@@ -25,7 +27,9 @@ export function showStandings(visit) {
   });
 }
 
+/** @param {CarInfo} car @param {number} index @param {number | null} seat */
 function buildRow(car, index, seat) {
+  /** @type {Record<string, HTMLElement>} */
   const cells = {
     position: make("td.position"),
     gap: make("td.number"),
@@ -49,6 +53,7 @@ function buildRow(car, index, seat) {
   return cells;
 }
 
+/** @param {Record<string, HTMLElement>} cells @param {RaceInfo} race @param {CarInfo} info @param {CarFrame} car */
 function fillRow(cells, race, { budget_ms, connected }, car) {
   write(cells.position, car.position);
   write(cells.gap, gap(car));
@@ -66,6 +71,7 @@ function fillRow(cells, race, { budget_ms, connected }, car) {
   cells.row.classList.toggle("over", over);
 }
 
+/** @param {CarFrame} car */
 function gap({ status, position, gap_s, distance_m }) {
   if (status === "retired") return "out";
   if (distance_m <= 0) return NOTHING;

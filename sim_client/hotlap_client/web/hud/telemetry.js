@@ -10,6 +10,7 @@ const MISS_ROW = 9; // pixels along the top of the chart
 
 export class Telemetry {
   #chart = new Surface(byId("latency-chart"));
+  /** @type {ReturnType<typeof gauge>[]} */
   #state = [];
   #action = [gauge("steer", true), gauge("throttle")];
 
@@ -17,6 +18,7 @@ export class Telemetry {
     byId("action").append(...this.#action.map(({ row }) => row));
   }
 
+  /** @param {Visit} visit */
   update({ feed, followed }) {
     const [car, { name, budget_ms }] = [feed.frame.cars[followed], feed.race.cars[followed]];
     const angles = feed.hello.setting.sensors.ray_angles_deg;
@@ -26,14 +28,15 @@ export class Telemetry {
       return this.#state.map(({ row }) => row);
     });
     write(byId("telemetry-name"), name);
-    car.state.forEach((value, at) => this.#state[at].set(value));
-    car.action.forEach((value, at) => this.#action[at].set(value));
+    for (const [at, value] of car.state.entries()) this.#state[at].set(value);
+    for (const [at, value] of car.action.entries()) this.#action[at].set(value);
     const summary = [car.gone ? "gone" : `${milliseconds(car.latency_ms)} ms`, count(car.misses, "miss", "misses")];
     if (car.unverified) summary.push(`${car.unverified} unverified`);
     write(byId("latency-now"), budget_ms === null ? "" : summary.join(" · "));
     this.#drawChart(feed.history, followed, budget_ms);
   }
 
+  /** @param {Frame[]} frames @param {number} index @param {number | null} budget */
   #drawChart(frames, index, budget) {
     const context = this.#chart.begin();
     if (!context) return;
@@ -45,7 +48,9 @@ export class Telemetry {
     const cars = frames.map((frame) => frame.cars[index]);
     const worst = Math.max(...cars.map((car) => car.latency_ms ?? 0));
     const top = Math.min(Math.max(budget * 1.35, worst * 1.1), budget * 4);
+    /** @param {number} at */
     const x = (at) => width * (1 - (frames.at(-1).tick - frames[at].tick) / HISTORY_TICKS);
+    /** @param {number} ms */
     const y = (ms) => height - 2 - Math.min(ms / top, 1) * (height - MISS_ROW - 4);
 
     context.beginPath();
@@ -63,10 +68,14 @@ export class Telemetry {
   }
 }
 
-/** A labelled bar for a number from 0 to 1, or from -1 to 1 if it is `signed`. */
+/**
+ * A labelled bar for a number from 0 to 1, or from -1 to 1 if it is `signed`.
+ * @param {string} label @param {boolean} [signed]
+ */
 function gauge(label, signed = false) {
   const [level, output] = [make("i"), make("output")];
   const row = make("div.gauge", {}, make("span", {}, label), make("span.bar", {}, level), output);
+  /** @param {number} value */
   const set = (value) => {
     write(output, value.toFixed(2).replace("-0.00", "0.00"));
     level.style.left = `${signed ? 50 + Math.min(value, 0) * 50 : 0}%`;

@@ -2,7 +2,10 @@
 
 export const PACES = ["easy", "medium", "full"];
 
-/** A label and a match request; null if the race was not of that kind, or there is no such rung. */
+/**
+ * A label and a match request; null if the race was not of that kind, or there is no such rung.
+ * @param {MatchRequest | undefined} request @param {CarFrame} car @param {TrackInfo[]} tracks
+ */
 export function nextChallenge(request, car, tracks) {
   if (!request?.opponents.length || request.pupil || car.status !== "finished") return null;
   const won = car.position === 1;

@@ -1,22 +1,26 @@
 // The panel beside the picture: a new match, the races that are on, and the records.
 
 import { ApiError, get, path } from "../api.js";
-import { byId, complain, make, rebuild, show, write } from "../dom.js";
+import { byId, childrenOf, complain, make, rebuild, show, write } from "../dom.js";
 import { raceTitle } from "../format.js";
 import { showBoards, showHistory, showTally } from "./records.js";
 import { Setup } from "./setup.js";
 
+/** @type {Record<string, string>} */
 const PHASES = { waiting: "Waiting for drivers", countdown: "Starting", running: "Racing", paused: "Paused" };
 
 export class Lobby {
+  /** @type {LobbyInfo | null} */
   info = null; // null while the server cannot be reached
+  /** @type {TrackInfo[]} */
   tracks = [];
   hasResults = false;
   setup = new Setup();
-  #tabs = [...byId("tabs").children];
+  #tabs = childrenOf("tabs");
   #tab = "setup";
   #raceGhost;
 
+  /** @param {RaceGhost} raceGhost */
   constructor(raceGhost) {
     this.#raceGhost = raceGhost;
     for (const tab of this.#tabs) tab.onclick = () => this.#open(tab.dataset.tab);
@@ -56,10 +60,11 @@ export class Lobby {
     rebuild(byId("board-track"), names, () => names.map((name) => new Option(name, name)));
   }
 
+  /** @param {string} name */
   #open(name) {
     this.#tab = name;
     for (const tab of this.#tabs) {
-      tab.ariaPressed = tab.dataset.tab === name;
+      tab.ariaPressed = String(tab.dataset.tab === name);
       show(byId(`tab-${tab.dataset.tab}`), tab.dataset.tab === name);
     }
     if (name === "boards") byId("board-track").value = this.setup.request.track;
@@ -71,15 +76,17 @@ export class Lobby {
     if (this.#tab === "history") await showHistory();
   }
 
+  /** @param {RaceInfo[]} races */
   #showRaces(races) {
     write(byId("live-count"), races.length);
-    const joinableFirst = races.toSorted((a, b) => b.joinable - a.joinable);
+    const joinableFirst = races.toSorted((a, b) => Number(b.joinable) - Number(a.joinable));
     rebuild(byId("races"), races, () =>
       races.length ? joinableFirst.map(liveRace) : [make("li.dim", {}, "No race is on just now.")],
     );
   }
 }
 
+/** @param {RaceInfo} race */
 function liveRace(race) {
   const about = make(
     "div",

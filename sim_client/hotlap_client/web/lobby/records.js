@@ -7,10 +7,12 @@ import { lapTime, raceTitle } from "../format.js";
 const PAGE = 20;
 const WHEN = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
+/** @param {string} race @param {string} label */
 const replayLink = (race, label) =>
   make("a.button.small", { href: path`#replay=${race}`, ariaLabel: `Replay of ${label}` }, "Replay");
 
 export async function showTally() {
+  /** @type {Tally[]} */
   const tally = await get("tally");
   rebuild(byId("tally"), tally, () =>
     tally.map(({ pace, humans, models }) =>
@@ -19,9 +21,13 @@ export async function showTally() {
   );
 }
 
-/** `raceGhost` is called with a track's name and one of its laps. */
+/**
+ * `raceGhost` is called with a track's name and one of its laps.
+ * @param {RaceGhost} raceGhost
+ */
 export async function showBoards(raceGhost) {
   const track = byId("board-track").value;
+  /** @type {Board[]} */
   const boards = await get(path`boards?track=${track}`);
   if (track !== byId("board-track").value) return;
   rebuild(byId("boards"), boards, () =>
@@ -31,6 +37,7 @@ export async function showBoards(raceGhost) {
   );
 }
 
+/** @param {Board} board @param {RaceGhost} raceGhost */
 function boardTable({ track, budget_ms, contact, lockstep, laps }, raceGhost) {
   const conditions = [`${budget_ms} ms budget`, contact && "contact", lockstep && "lockstep"];
   const rows = laps.map((lap, place) => {
@@ -50,11 +57,13 @@ function boardTable({ track, budget_ms, contact, lockstep, laps }, raceGhost) {
   return make("table.board", {}, caption, make("tbody", {}, ...rows));
 }
 
+/** @type {StoredRace[]} */
 let history = [];
 
 /** Adds the races that have ended since the last call, or with `older`, the next page. */
 export async function showHistory({ older = false } = {}) {
   const before = older ? path`&before=${history.at(-1).finished_at}` : "";
+  /** @type {StoredRace[]} */
   const page = await get(`results?limit=${PAGE}${before}`);
   const joinsUp = older || (page.length === PAGE && history.some(({ id }) => id === page.at(-1).id));
   const kept = joinsUp ? history.filter((race) => older || race.finished_at < page.at(-1).finished_at) : [];
@@ -65,8 +74,10 @@ export async function showHistory({ older = false } = {}) {
   );
 }
 
+/** @param {StoredRace} race */
 function pastRace(race) {
   const order = race.cars.toSorted((a, b) => a.position - b.position);
+  /** @param {StoredCar} car */
   const placed = (car) =>
     car.time_s ? `${car.position}. ${car.name} ${lapTime(car.time_s)}` : `${car.name} did not finish`;
   const about = make(

@@ -6,7 +6,10 @@ import { COASTING_THROTTLE } from "./controls.js";
 const REACTION_S = 0.45;
 const BRAKING_SHARE = 0.8; // of what the car can do; turning in takes the rest
 
-/** `car` is as it is drawn, and `throttle` is the one that was last applied. */
+/**
+ * `car` is as it is drawn, and `throttle` is the one that was last applied.
+ * @param {Course} course @param {DrawnCar} car @param {number} throttle @param {CarParameters} parameters
+ */
 export function advice(course, car, throttle, parameters) {
   const here = course.indexAt(car.station);
   if (Math.abs(shortest(course.section(here).angle, car.angle)) > 0.6 * Math.PI) return "Wrong way";

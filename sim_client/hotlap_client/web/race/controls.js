@@ -1,9 +1,12 @@
 // Keys, touch and gamepad, read as one wheel and two pedals.
 
+import { targetOf } from "../dom.js";
+
 export const COASTING_THROTTLE = 0.4;
 const DEAD_ZONE = 0.12;
 
 // By place on the keyboard, so that the four keys stay together in any layout.
+/** @type {Record<string, string>} */
 const KEYS = {
   ArrowLeft: "left",
   KeyA: "left",
@@ -18,17 +21,26 @@ const KEYS = {
 // Buttons of the standard gamepad mapping.
 const PAD_CONTROLS = { 0: "throttle", 1: "brake", 14: "left", 15: "right" };
 const [LEFT_TRIGGER, RIGHT_TRIGGER] = [6, 7];
+/** @type {Record<string, string>} */
 const PAD_COMMANDS = { 2: "record", 3: "camera", 5: "next", 8: "pause", 9: "confirm" };
 
+/** @param {KeyboardEvent} event */
 export const isDrivingKey = (event) => event.code in KEYS;
 
-/** Whether a key press is meant for a form or for the browser. */
+/**
+ * Whether a key press is meant for a form or for the browser.
+ * @param {KeyboardEvent} event
+ */
 export function isTyping(event) {
-  const inField = event.target.matches?.("input:not([type=range]), select, textarea");
+  const inField = targetOf(event).matches?.("input:not([type=range]), select, textarea");
   return inField || event.ctrlKey || event.metaKey || event.altKey;
 }
 
-/** From the controls that are held, and a gamepad's stick and two triggers. */
+/**
+ * From the controls that are held, and a gamepad's stick and two triggers.
+ * @param {Set<string>} held @param {number} stick @param {number} pushTrigger @param {number} brakeTrigger
+ * @returns {DriverInput}
+ */
 export function driverInput(held, stick, pushTrigger, brakeTrigger) {
   const steer = Number(held.has("right")) - Number(held.has("left")) || beyondDeadZone(stick);
   const push = held.has("throttle") ? 1 : beyondDeadZone(pushTrigger);
@@ -38,13 +50,20 @@ export function driverInput(held, stick, pushTrigger, brakeTrigger) {
 }
 
 export class Controls {
-  /** Set while there is a car to drive. It is called at once when a key or a finger moves. */
+  /**
+   * Set while there is a car to drive. It is called at once when a key or a finger moves.
+   * @type {(() => void) | null}
+   */
   onchange = null;
   #held = new Map(); // by key or pointer: the control that it holds
+  /** @type {boolean[]} */
   #padButtons = [];
   #pads;
 
-  /** `pads` are the touch buttons, each with a `data-control`. */
+  /**
+   * `pads` are the touch buttons, each with a `data-control`.
+   * @param {Iterable<HTMLElement>} pads
+   */
   constructor(pads) {
     this.#pads = [...pads];
     addEventListener("keydown", (event) => {
@@ -63,10 +82,10 @@ export class Controls {
     // A thumb slides from left to right without being lifted.
     addEventListener("pointermove", ({ pointerId, clientX, clientY }) => {
       if (!this.#held.has(pointerId)) return;
-      const control = document.elementFromPoint(clientX, clientY)?.dataset.control;
+      const control = document.elementFromPoint(clientX, clientY)?.getAttribute("data-control");
       if (control) this.#hold(pointerId, control);
     });
-    for (const type of ["pointerup", "pointercancel"]) {
+    for (const type of /** @type {const} */ (["pointerup", "pointercancel"])) {
       addEventListener(type, ({ pointerId }) => this.#hold(pointerId, undefined));
     }
   }
@@ -85,10 +104,11 @@ export class Controls {
     const before = this.#padButtons;
     this.#padButtons = gamepad()?.buttons.map(({ pressed }) => pressed) ?? [];
     return Object.keys(PAD_COMMANDS)
-      .filter((index) => this.#padButtons[index] && !before[index])
+      .filter((index) => this.#padButtons[Number(index)] && !before[Number(index)])
       .map((index) => PAD_COMMANDS[index]);
   }
 
+  /** @param {string | number} holder @param {string | undefined} control */
   #hold(holder, control) {
     if (this.#held.get(holder) === control) return;
     if (control) this.#held.set(holder, control);
@@ -102,6 +122,7 @@ export class Controls {
 // Some browsers have no gamepads on a plain-HTTP origin.
 const gamepad = () => (document.hasFocus() ? navigator.getGamepads?.().find(Boolean) : undefined);
 
+/** @param {number} value */
 function beyondDeadZone(value) {
   return (Math.sign(value) * Math.max(Math.abs(value) - DEAD_ZONE, 0)) / (1 - DEAD_ZONE);
 }

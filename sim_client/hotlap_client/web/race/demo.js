@@ -6,11 +6,14 @@ import { make, toast } from "../dom.js";
 export class Demo {
   #feed;
   #token;
+  /** @type {{url: string, name: string, ticks: number} | null} */
   #file = null; // the latest download: its address, its name, and how many ticks it had then
   #saving = Promise.resolve();
 
+  /** @param {Feed} feed @param {string} token */
   constructor(feed, token) {
-    [this.#feed, this.#token] = [feed, token];
+    this.#feed = feed;
+    this.#token = token;
   }
 
   get ticks() {
@@ -31,7 +34,8 @@ export class Demo {
       toast(`Your demo is in the downloads as ${this.#file.name}`);
     };
     // One at a time, or finishing and leaving together would download it twice.
-    return (this.#saving = this.#saving.then(save, save));
+    this.#saving = this.#saving.then(save, save);
+    return this.#saving;
   }
 
   async #fetch() {

@@ -12,27 +12,40 @@ export const HISTORY_TICKS = 10 * TICK_RATE;
 
 /** Events: `open`, `race` and `frame` as they come, and `refused` when it is over for good. */
 export class Feed extends EventTarget {
+  /** @type {Hello | null} */
   hello = null;
+  /** @type {RaceInfo | null} */
   race = null;
+  /** @type {Frame | null} */
   frame = null;
+  /** @type {Timeline | null} */
   timeline = null;
+  /** @type {number | null} */
   seat = null;
   owner = false;
   recording = false;
   link = "connecting"; // then "open", "lost" or "refused"
+  /** @type {ApiError | null} */
   refusal = null;
+  /** @type {Frame[]} */
   history = []; // the frames of the last few seconds
   playout = new Playout();
   #url;
+  /** @type {WebSocket} */
   #socket;
   #received = 0;
   #failures = 0;
+  /** @type {number} */
   #redial;
 
-  /** `kind` is "race" or "replay". */
+  /**
+   * `kind` is "race" or "replay".
+   * @param {string} kind @param {string} id
+   */
   constructor(kind, id) {
     super();
-    Object.assign(this, { kind, id });
+    this.kind = kind;
+    this.id = id;
     this.#url = location.origin.replace("http", "ws") + path`/ws/${kind}s/${id}?format=json`;
     this.#dial();
   }
@@ -46,10 +59,12 @@ export class Feed extends EventTarget {
     return ["finished", "cancelled"].includes(this.race?.phase);
   }
 
+  /** @param {string} type @param {() => unknown} listener */
   on(type, listener) {
     this.addEventListener(type, listener);
   }
 
+  /** @param {object} message */
   send(message) {
     if (this.#socket.readyState === WebSocket.OPEN) this.#socket.send(JSON.stringify(message));
   }
@@ -60,7 +75,8 @@ export class Feed extends EventTarget {
   }
 
   #dial() {
-    const socket = (this.#socket = new WebSocket(this.#url));
+    const socket = new WebSocket(this.#url);
+    this.#socket = socket;
     this.#received = 0;
     socket.onopen = () => this.#tell("open");
     socket.onmessage = ({ data }) => this.#hear(JSON.parse(data));
@@ -75,6 +91,7 @@ export class Feed extends EventTarget {
     };
   }
 
+  /** @param {Hello | RaceUpdate | Frame | Timeline} message */
   #hear(message) {
     switch (message.type) {
       case "hello":
@@ -97,6 +114,7 @@ export class Feed extends EventTarget {
     this.#tell(message.type);
   }
 
+  /** @param {Frame} frame */
   #keep(frame) {
     const before = this.frame;
     const follows = before?.cars.length === frame.cars.length && frame.tick >= before.tick;
@@ -107,12 +125,14 @@ export class Feed extends EventTarget {
     this.frame = frame;
   }
 
+  /** @param {ApiError} refusal */
   #refuse(refusal) {
     this.close();
     [this.link, this.refusal] = ["refused", refusal];
     this.#tell("refused");
   }
 
+  /** @param {string} type */
   #tell(type) {
     this.dispatchEvent(new Event(type));
   }

@@ -9,8 +9,10 @@ const ON_THE_LINE_M = 5;
 export class Ghost {
   #poses;
 
+  /** @param {GhostLap} lap @param {Course} course */
   constructor({ name, lap_s, poses }, course) {
-    [this.name, this.lapSeconds] = [name, lap_s];
+    this.name = name;
+    this.lapSeconds = lap_s;
     // A seeded race has its line elsewhere, so its lap is taken up where it passes ours.
     const { x, y, angle } = course.section(course.indexAt(course.startStation));
     const away = poses.map(([px, py, hx, hy]) => {
@@ -27,7 +29,10 @@ export class Ghost {
     });
   }
 
-  /** The ghost as a car to draw; null once its lap is over. */
+  /**
+   * The ghost as a car to draw; null once its lap is over.
+   * @param {number} seconds @returns {DrawnCar | null}
+   */
   at(seconds) {
     const tick = Math.max(seconds, 0) * TICK_RATE;
     const [from, to] = [this.#poses[Math.floor(tick)], this.#poses[Math.floor(tick) + 1]];

@@ -14,10 +14,13 @@ const SEEK_TICKS = TICK_RATE; // a frame that is further on than this does not f
 /** Plays one frame behind the frames' arrival, and further only as far as they jitter. */
 export class Playout {
   tick = 0; // of the latest poses
+  /** @type {Frame[]} */
   #frames = [];
+  /** @type {{tick: number, ms: number}[]} */
   #arrivals = [];
   #speed = 1;
 
+  /** @param {Frame} frame @param {number} nowMs */
   add(frame, nowMs) {
     const newest = this.#frames.at(-1);
     const ahead = frame.tick - newest?.tick;
@@ -29,7 +32,10 @@ export class Playout {
     this.#frames = [...this.#frames.slice(1 - KEPT_FRAMES), frame];
   }
 
-  /** Moves on by `seconds`. `speed` is 1 for a live race, and 0 for one that stands still. */
+  /**
+   * Moves on by `seconds`. `speed` is 1 for a live race, and 0 for one that stands still.
+   * @param {number} nowMs @param {number} seconds @param {number} speed @param {number} topSpeed
+   */
   advance(nowMs, seconds, speed, topSpeed) {
     const frames = this.#frames;
     const newest = frames.at(-1).tick;
@@ -52,6 +58,7 @@ export class Playout {
   }
 }
 
+/** @param {CarFrame} from @param {CarFrame} to @param {number} share @param {number} ticks @param {number} topSpeed */
 function between(from, to, share, ticks, topSpeed) {
   const reach = ((ticks + 1) * topSpeed) / TICK_RATE;
   // A car that is put back on the road does not glide there.

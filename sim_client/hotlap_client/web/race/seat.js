@@ -7,11 +7,15 @@ import { Demo } from "./demo.js";
 import { Wheel } from "./wheel.js";
 
 export class Seat {
+  /** @type {GhostLap | null} */
   ghost = null;
   #feed;
   #wasDone = false;
 
-  /** `ticket` has the token, and perhaps `ready`, `record`, the match's `request`, and a `ghost`. */
+  /**
+   * `ticket` has the token, and perhaps `ready`, `record`, the match's `request`, and a `ghost`.
+   * @param {Feed} feed @param {Ticket} ticket @param {Controls} controls
+   */
   constructor(feed, ticket, controls) {
     this.#feed = feed;
     this.ticket = ticket;
@@ -51,6 +55,7 @@ export class Seat {
     return alone && !this.done && ["running", "paused"].includes(race.phase);
   }
 
+  /** @param {string} type */
   command(type) {
     this.#feed.send({ type });
   }

@@ -11,15 +11,23 @@ import { Seat } from "./seat.js";
 const CLEAR_RADII = 6; // a car that is nearer than this to the followed one is seen through
 
 export class Visit {
+  /** @type {Course | null} */
   course = null;
+  /** @type {Seat | null} */
   seat = null;
+  /** @type {Ghost | null} */
   ghost = null;
   replaySpeed = 1;
+  /** @type {number | null} */
   #chosen = null; // the car that the viewer picked
 
-  /** Without `controls` it only watches, as the lobby's backdrop does. */
+  /**
+   * Without `controls` it only watches, as the lobby's backdrop does.
+   * @param {string} kind @param {string} id @param {Controls | null} controls
+   */
   constructor(kind, id, controls) {
-    const feed = (this.feed = new Feed(kind, id));
+    const feed = new Feed(kind, id);
+    this.feed = feed;
     const ticket = controls && kind === "race" && tickets.get(id);
     if (ticket) this.seat = new Seat(feed, ticket, controls);
     feed.on("hello", () => (this.course ??= new Course(feed.hello)));
@@ -41,18 +49,25 @@ export class Visit {
     return this.isReplay ? 0 : (racing[0] ?? 0);
   }
 
+  /** @param {number} car */
   follow(car) {
     this.#chosen = car % this.feed.race.cars.length;
   }
 
-  /** For a replay. Either may be left out. */
+  /**
+   * For a replay. Either may be left out.
+   * @param {number | undefined} tick @param {number} [speed]
+   */
   seek(tick, speed = this.replaySpeed) {
     this.replaySpeed = speed;
     const place = tick === undefined ? null : Math.round(clamp(tick, 0, this.feed.timeline.ticks));
     this.feed.send({ type: "seek", tick: place, speed });
   }
 
-  /** The race's cars in their order, and then the ghost, if it is out. */
+  /**
+   * The race's cars in their order, and then the ghost, if it is out.
+   * @param {number} nowMs @param {number} seconds @returns {DrawnCar[]}
+   */
   cars(nowMs, seconds) {
     const { feed, course } = this;
     const { car: parameters } = feed.hello.setting;

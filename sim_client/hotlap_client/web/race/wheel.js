@@ -11,6 +11,8 @@ const KEPT_MS = 1000;
 /**
  * The picture is a round trip and a tick old. Turning the drawn car by the steering that has been
  * sent since makes it answer at once. Its place is always the server's, so it never has to jump back.
+ * @param {SentInput[]} sent @param {number} nowMs @param {number} roundTripMs
+ * @param {{steering: number, speed: number, asked: number, pupil: boolean}} car @param {CarParameters} parameters
  */
 export function turnToCome(sent, nowMs, roundTripMs, { steering, speed, asked, pupil }, parameters) {
   const lead = Math.min(roundTripMs / 1000 + 1 / TICK_RATE, LONGEST_LEAD_S);
@@ -30,15 +32,19 @@ export function turnToCome(sent, nowMs, roundTripMs, { steering, speed, asked, p
 export class Wheel {
   #feed;
   #controls;
+  /** @type {SentInput[]} */
   #sent = [];
+  /** @type {number | null} */
   #roundTripMs = null; // from sending an input to the first frame that it has moved
   #timedId = 0;
   // Ids go on rising after a reload, so a frame never seems to answer an input not yet sent.
   #id = Date.now();
   #timer;
 
+  /** @param {Feed} feed @param {Controls} controls */
   constructor(feed, controls) {
-    [this.#feed, this.#controls] = [feed, controls];
+    this.#feed = feed;
+    this.#controls = controls;
     controls.onchange = () => this.#send();
     this.#timer = setInterval(() => this.#send(), REPEAT_MS);
     feed.on("frame", () => this.#timeRoundTrip());
@@ -55,7 +61,10 @@ export class Wheel {
     if (steer !== last.steer || throttle !== last.throttle) this.#send();
   }
 
-  /** `car` is the driver's own, as it is drawn. */
+  /**
+   * `car` is the driver's own, as it is drawn.
+   * @param {{steering: number, speed: number}} car @param {CarParameters} parameters
+   */
   anticipate({ steering, speed }, parameters) {
     const { frame, race, seat } = this.#feed;
     const car = { steering, speed, asked: frame.cars[seat].action[0], pupil: race.cars[seat].pupil };
