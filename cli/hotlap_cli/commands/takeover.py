@@ -10,9 +10,9 @@ from hotlap.errors import HotlapError
 from hotlap.latency.budget import Budget
 from hotlap.tracks.catalog import load_track
 from hotlap.tracks.options import AS_IS, TrackOptions
+from hotlap_cli.launch.takeover import TITLES, Takeover, describe
 from hotlap_cli.terminal import options, picture_file
 from hotlap_cli.terminal.output import require_writable, say
-from hotlap_cli.terminal.takeover import TITLES, Takeover, describe
 from hotlap_policies.cloning.dataset import load_dataset
 from hotlap_policies.drivers import model_file, racing_model
 from hotlap_policies.drivers.spec import DriverSpec
