@@ -7,6 +7,7 @@ import uvicorn
 from fastapi import FastAPI, WebSocket
 from pydantic import BaseModel
 
+from hotlap.latency.budget import DEFAULT_BUDGET
 from hotlap.system.pauses import shorten_pauses
 from hotlap.wire.hosting import address_of, listen
 from hotlap_policies.drivers import load_driver
@@ -21,7 +22,11 @@ class Question(BaseModel):
 
 @app.post("/act")
 async def act(question: Question) -> dict[str, list[float]]:
-    return {"action": np.asarray(policy(np.array([question.state], np.float32), 1))[0].tolist()}
+    return {
+        "action": np.asarray(policy(np.array([question.state], np.float32), DEFAULT_BUDGET))[
+            0
+        ].tolist()
+    }
 
 
 @app.websocket("/")
@@ -33,7 +38,7 @@ async def echo(websocket: WebSocket) -> None:
 
 
 if __name__ == "__main__":
-    policy(np.zeros((1, 9), np.float32), 1)
+    policy(np.zeros((1, 9), np.float32), DEFAULT_BUDGET)
     listener = listen("127.0.0.1", 0)
     config = uvicorn.Config(
         app, ws="websockets-sansio", ws_per_message_deflate=False, log_level="error"

@@ -83,9 +83,9 @@ def updates_per_s(size: int) -> np.ndarray:
 def our_steps(seed: int) -> Iterator[Callable[[], Policy]]:
     job = Job.of({"steps": 3_000_000, "seed": seed}, {"evaluations": 1})
     trainer = Trainer(job, make_task(job))
-    yield lambda: trainer.model().act
+    yield lambda: trainer.model().driver("").start()
     for _ in trainer.run():
-        yield lambda: trainer.model().act
+        yield lambda: trainer.model().driver("").start()
 
 
 def their_steps(seed: int, envs: int, settings: dict) -> Iterator[Callable[[], Policy]]:

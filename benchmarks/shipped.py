@@ -4,6 +4,7 @@ import numpy as np
 
 from benchmarks.inputs import Inputs
 from benchmarks.laps import laps_of
+from hotlap.latency.budget import DEFAULT_BUDGET
 from hotlap.physics.simulator import Simulator
 from hotlap.physics.starts import Start
 from hotlap.policy import Driver
@@ -26,7 +27,7 @@ def weave(driver: Driver) -> tuple[float, float]:
     for car in range(len(tracks)):
         simulator.place(car, Start(100, offset=0.5, slant=0.1), car)
     for _ in range((SETTLE_S + WATCH_S) * TICK_RATE):
-        states = simulator.step(act(simulator.states, 1))
+        states = simulator.step(act(simulator.states, DEFAULT_BUDGET))
         seen.append([simulator.cars["y"].copy(), states[:, STEERING].copy()])
     places, steering = np.array(seen)[SETTLE_S * TICK_RATE :].swapaxes(0, 1)
     return float(np.ptp(places, axis=0).max()), float(np.abs(steering).max())

@@ -13,6 +13,7 @@ import numpy as np
 
 from benchmarks import peers
 from benchmarks.inputs import Inputs
+from hotlap.latency.budget import DEFAULT_BUDGET
 from hotlap.physics.simulator import Simulator
 from hotlap.physics.starts import seeded_start
 from hotlap.tracks.builder import build_track
@@ -38,7 +39,7 @@ class Playback:
         for tick in range(RUN_UP_TICKS + TICKS):
             if tick == RUN_UP_TICKS:
                 self._start, self._actions = simulator.cars.copy(), []
-            self._actions.append(act(simulator.states, 1))
+            self._actions.append(act(simulator.states, DEFAULT_BUDGET))
             simulator.step(self._actions[-1])
 
     def __call__(self) -> float:
@@ -53,7 +54,7 @@ def env_rate(env: gymnasium.Env | gymnasium.vector.VectorEnv, steps: int, cars: 
     act = load_driver("rules").start()
     states, script = env.reset(seed=0)[0], []
     for _ in range(RUN_UP_TICKS + steps):
-        script.append(act(states.reshape(cars, -1), 1).reshape(env.action_space.shape))
+        script.append(act(states.reshape(cars, -1), DEFAULT_BUDGET).reshape(env.action_space.shape))
         states = env.step(script[-1])[0]
 
     def rate() -> float:

@@ -25,6 +25,7 @@ import pygame
 
 from benchmarks.delay_proxy import delayed
 from benchmarks.inputs import Inputs
+from hotlap.latency.budget import Budget
 from hotlap.setting import SPEED, STEERING, TICK_RATE, TICK_S
 from hotlap.wire.address import Address
 from hotlap.wire.api import MatchRequest, OpponentChoice
@@ -108,7 +109,9 @@ class Run:
             self.frame()
             if (frame := self.state.frame).tick > tick:
                 states = np.array([frame.cars[OPPONENTS].state], np.float32)
-                steer, throttle = typist(states, frame.tick - tick)[0].tolist()
+                steer, throttle = typist(
+                    states, Budget(min(frame.tick - tick, TICK_RATE) * 1000 // TICK_RATE)
+                )[0].tolist()
                 wheel = [pygame.K_RIGHT if steer > 0 else pygame.K_LEFT] if steer else []
                 self.hold(*wheel, *pedals.get(throttle, []))
                 tick = frame.tick

@@ -17,7 +17,7 @@ from hotlap.wire.stream import Format
 from hotlap_server.lobby.lobby import Lobby
 from hotlap_server.streaming.hello import encoded_walls
 
-# The last is no file. Looking for it readies every route on the way.
+# The last path matches no route, so FastAPI sets up each one in trying it.
 PATHS = ("/openapi.json", "/api/lobby", "/api/tally", "/api/results?limit=1", "/metrics", "/", "/-")
 
 

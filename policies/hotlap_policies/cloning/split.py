@@ -112,7 +112,7 @@ def _other_track(data: Dataset, hold_out: str) -> Track | None:
         if _rows_on(data, track).mean() <= SPARE_TRACK_SHARE
         and not any(same_track(other, track) for other in corrected)
     ]
-    # The one that teaches least that the others do not.
+    # Keep back the track whose states the other tracks cover best.
     return min(spare, key=uniqueness, default=None)
 
 

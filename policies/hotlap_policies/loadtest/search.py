@@ -28,7 +28,7 @@ async def find_max(measure: Callable[[Load], Awaitable[Summary]], load: Load, mo
         return last.holds
 
     async def step_holds(cars: int) -> bool:
-        # Two misses sink a short run, so one hiccup of the machine gets a second chance.
+        # Two misses fail a short run, so a count that fails is tried once more.
         seconds = min(max(STEP_S, 20 * load.period_s), load.seconds)
         return await holds(cars, seconds) or await holds(cars, seconds)
 

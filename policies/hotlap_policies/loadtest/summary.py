@@ -74,7 +74,7 @@ def summarise(name: str, load: Load, samples: Samples) -> Summary:
         problem=samples.problem,
         unverified=unverified,
         miss_rate=rate,
-        # Cars that share a moment share their luck, so each round of turns is one trial.
+        # Cars that ask together tend to miss together, so each round of turns counts as one trial.
         miss_rate_bound=upper_bound(rate, max(requests / load.cars, 1)),
         offered_per_s=load.cars / load.period_s,
         achieved_per_s=(requests - misses - unverified) / seconds,

@@ -140,7 +140,7 @@ class RacingTask:
             station = spot * tracks[track].length_m
         station %= tracks[track].length_m
         speed *= START_SPEED * self._critic_hints.speed_mps(track, station)
-        # The faster the start, the straighter, or it could not be saved.
+        # A fast start points along the road, or no action could avoid the wall.
         straightness = 1 - speed / (START_SPEED * self._setting.car.top_speed_mps)
         slant = MAX_SLANT * (2 * slant - 1) * straightness
         start = Start(station, MAX_OFFSET * (2 * offset - 1), slant, speed_mps=speed)

@@ -108,4 +108,4 @@ class RacingRecipe(Recipe):
     steering_penalty: Amount = 0.03
     offset_penalty: Amount = 0.1
     contact_penalty: Amount = 0.1
-    passing_bonus: Amount = 2.0  # for each car; without it, following is the safer bet
+    passing_bonus: Amount = 2.0  # for each car passed; without it, the actor learns to follow

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from hotlap.wire.refusal import Refused
 from hotlap_server.admission.visitors import Visitor
 
-# One machine can collect many passes, so it never gets the last of anything.
+# One machine can collect many cookies and pose as many visitors, so an address has a limit too.
 ADDRESS_SHARE = 0.8
 
 

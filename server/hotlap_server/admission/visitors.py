@@ -1,7 +1,7 @@
 """Tells visitors apart without accounts, and although a whole class may share one address.
 
-Whoever looks at the lobby is given a pass, as a cookie. Those who show none count as one visitor
-with all others from their address who show none, and an address is given only so many passes.
+Whoever looks at the lobby is given a pass, which is a signed cookie. Those who show none count as
+one visitor with all others from their address who show none, and an address gets only so many.
 """
 
 import functools
@@ -49,7 +49,7 @@ class Visitors:
         shown = connection.headers.get("authorization", "").removeprefix("Bearer ")
         trusted = not self._access.invite_url or same_token(self._access.operator_token, shown)
         visitor = Visitor(key if same_token(self._seal(key), seal) else address, address, trusted)
-        # A newcomer is not turned from the door for what others at the address have done.
+        # The request that fetches a cookie is not held to the limit that its address shares.
         welcome = visitor.key == address and connection.url.path == "/api/lobby"
         if not (trusted or welcome or self._requests(visitor.key).take()):
             raise Refused("too_many", f"too many requests: at most {REQUESTS_PER_S} a second")

@@ -42,7 +42,7 @@ class Resimulation:
     async def run(self, visitor: Visitor, job: Callable[[], Product]) -> Product:
         """The job and its product must survive pickling, so make it with `functools.partial`."""
         with self._jobs.held(visitor):
-            # Shielded, or a job that nobody waits for would leave its product to the next.
+            # If a cancelled job stopped reading the pipe, the next job would get its result.
             return await asyncio.shield(self._in_turn(job))
 
     async def idle(self) -> None:

@@ -153,7 +153,7 @@ class Referee:
             if due_ns > latest_ns:
                 turn.outcome = Outcome.UNVERIFIED  # nothing was owed: the answer lay unread
             elif came_ns > due_ns:
-                # It has waited too, so a stall shows in the percentiles at its true weight.
+                # The skipped turn waited for this answer too. Counting it keeps a stall in p99.
                 turn.latency_ms = (came_ns - due_ns) / 1e6
         self._skipped = []
 

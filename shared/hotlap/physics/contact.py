@@ -57,7 +57,7 @@ def _feel(heat: Records, index: int, gates: Records, radius: float) -> None:
         else:  # on the very same spot, as after two rescues: seat order parts them
             nx, ny = (car.hx, car.hy) if index > other_index else (-car.hx, -car.hy)
 
-        # Each car answers for the overlap as far as it drove into the other. One that is hit
+        # Each car takes the share of the overlap that its own motion caused. One that is hit
         # while it drives away is neither slowed nor shoved, so ramming gains nothing.
         aim = car.hx * nx + car.hy * ny
         mine, theirs = car.speed * aim, -other.speed * (other.hx * nx + other.hy * ny)

@@ -58,7 +58,7 @@ class LocalCars:
             except PolicyError as error:
                 if not self._forgiving:
                     raise
-                group.policy = None  # as a service would be redialled, and start afresh
+                group.policy = None  # it starts afresh, as a service does when redialled
                 verdicts.append(Verdict(tick, group.cars, Outcome.ERROR, reason=str(error)))
                 if isinstance(error, PolicyGone):
                     self.gone += group.cars.tolist()

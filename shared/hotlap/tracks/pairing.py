@@ -9,7 +9,7 @@ from hotlap.tracks.geometry import cross, distance_to_segments, dot, following, 
 
 PROBES = 200  # points of one wall from which the other is looked for
 MAX_SLANT = 1.5  # a given gate's length, over the shortest way across the road
-# Not a ban: a notch in one wall must not hold it back while the other runs off round the lap.
+# A cost, as a notch in one wall must not hold it back while the other runs off round the lap.
 DENT_PENALTY = 1.2  # on the length of a gate whose cell is not convex
 MAX_PIECES = 10_000  # added to a wall by cutting up its long steps
 

@@ -39,7 +39,7 @@ def check_address(url: str) -> str:
 
 def public_address(url: str) -> str:
     """Host and port alone: the rest of an address may hold a secret."""
-    # Not urlsplit, which raises on a mistyped address, and that too needs a name.
+    # urlsplit raises on a mistyped address, which must still be named in its error.
     return re.split("[/?#]", url.partition("://")[2])[0].rpartition("@")[2]
 
 

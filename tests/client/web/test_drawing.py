@@ -1,6 +1,5 @@
 """The page's geometry and motion, run in the browser without a server."""
 
-
 import numpy as np
 import pytest
 

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from hotlap.latency.budget import DEFAULT_BUDGET
 from hotlap.physics.simulator import Simulator
 from hotlap.physics.starts import Start
 from hotlap.setting import DEFAULT_SETTING
@@ -78,7 +79,7 @@ def test_the_rewards_of_a_lap_add_up_to_the_time_lost_on_the_reference_lap():
     task.reset(rng)
     track, rewards = load_track("meadow"), []
     while task._episodes.distances_m[0] < track.length_m:
-        outputs = task.spec.actions.encode(RULES(task.states, 1), task.states)
+        outputs = task.spec.actions.encode(RULES(task.states, DEFAULT_BUDGET), task.states)
         rewards.append(task.step(outputs, rng).rewards[0])
     assert sum(rewards) == pytest.approx(reference_lap_s(track, CAR) - len(rewards) / 10, abs=0.2)
 

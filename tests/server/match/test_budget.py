@@ -9,6 +9,7 @@ import msgpack
 import numpy as np
 import pytest
 
+from hotlap.latency.budget import DEFAULT_BUDGET
 from hotlap.latency.verdict import Outcome, Verdict
 from hotlap.race.rules import Race
 from support.processes import running, wait_for
@@ -112,7 +113,7 @@ def test_at_10_ms_a_live_race_is_the_offline_race_with_the_same_misses(server):
     live = server.race("rules", "rules", budget_ms=10, time_limit_s=2, seed=3)
     offline, policy = Race(live.log.plan), RULES.start()
     for tick, outcomes in enumerate(live.outcomes):
-        plans = policy(offline.world.states, 1)[:, None]
+        plans = policy(offline.world.states, DEFAULT_BUDGET)[:, None]
         for car, outcome in enumerate(map(Outcome, outcomes)):
             plan = plans[[car]] if outcome is Outcome.GOOD else None
             offline.rule(Verdict(tick, np.array([car]), outcome, plan))
