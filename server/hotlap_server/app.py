@@ -76,7 +76,7 @@ def create_app(
         return functools.partial(results.replay, race)
 
     visitors, turnstile = Visitors(access), Turnstile()
-    app.include_router(health_routes(metrics.registry))
+    app.router.routes += health_routes(metrics.registry)
     app.include_router(race_routes(lobby, access, visitors))
     if results is not None:
         app.include_router(result_routes(lobby, results, access, visitors, turnstile))

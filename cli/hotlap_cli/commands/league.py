@@ -12,7 +12,6 @@ import typer
 from hotlap.errors import HotlapError
 from hotlap.latency.budget import Budget
 from hotlap.tracks.catalog import SHIPPED, load_tracks
-from hotlap_cli.launch.heats import run_live
 from hotlap_cli.launch.service_process import isolated
 from hotlap_cli.terminal import options
 from hotlap_cli.terminal.output import print_table, progress_line, require_writable, say
@@ -73,6 +72,8 @@ def league(
     if ray:
         runner = functools.partial(workers.on_ray, run_heat, address=ray)
     elif live:
+        from hotlap_cli.launch.heats import run_live  # noqa: PLC0415 - it loads the server
+
         runner = functools.partial(run_live, budget=budget)
     with progress_line() as show:
         results = run_season(

@@ -1,21 +1,14 @@
 """`hotlap replay`."""
 
-import asyncio
 import json
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from hotlap.files.replay import Replay, load_replay
-from hotlap.wire.hosting import listen
-from hotlap_cli.launch.server import serving
-from hotlap_cli.launch.stopping import run_stoppable
+from hotlap.files.replay import load_replay
 from hotlap_cli.terminal import options
-from hotlap_cli.terminal.output import open_page, say
 from hotlap_cli.terminal.result import print_result
-from hotlap_server.config import ServerConfig
-from hotlap_server.lobby.lobby import Lobby
 
 
 def replay(
@@ -36,17 +29,6 @@ def replay(
         print_result(loaded.result)
         print("The replay verifies.")
     else:
-        _watch(loaded, port, headless=headless)
+        from hotlap_cli.launch.replay import watch  # noqa: PLC0415 - it loads the server
 
-
-def _watch(loaded: Replay, port: int, *, headless: bool) -> None:
-    lobby = Lobby(ServerConfig(setting=loaded.log.label.setting), [loaded.log.plan.track])
-
-    async def run(stop: asyncio.Event) -> None:
-        async with serving(lobby, listen("127.0.0.1", port), replays={"file": loaded}) as server:
-            say(f"Watch at {server}#replay=file and press Ctrl-C to end")
-            if not headless:
-                open_page(f"{server}#replay=file")
-            await stop.wait()
-
-    run_stoppable(run)
+        watch(loaded, port, headless=headless)

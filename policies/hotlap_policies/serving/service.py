@@ -5,9 +5,11 @@ import secrets
 from dataclasses import dataclass
 from time import perf_counter_ns, sleep
 
-from fastapi import FastAPI, WebSocket
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
+from starlette.applications import Starlette
+from starlette.routing import WebSocketRoute
 from starlette.types import ASGIApp
+from starlette.websockets import WebSocket
 
 from hotlap.errors import HotlapError
 from hotlap.policy import Driver
@@ -70,10 +72,6 @@ def create_app(
 
     answerer = Answerer(driver, slowness.linger if slowness else None, answered)
 
-    app = FastAPI(title="Hotlap policy", openapi_url=None)
-    app.include_router(health_routes(registry))
-
-    @app.websocket("/{path:path}")
     async def converse(websocket: WebSocket) -> None:
         offered = websocket.headers.get("authorization", "").encode()
         channel = await accept(websocket, MAX_FRAME_BYTES)
@@ -83,4 +81,6 @@ def create_app(
         with clients.track_inprogress():
             await answerer.converse(channel)
 
-    return Guard(app)
+    # Not FastAPI, which would add a third of a second to the start of every service.
+    routes = [*health_routes(registry), WebSocketRoute("/{path:path}", converse)]
+    return Guard(Starlette(routes=routes))
