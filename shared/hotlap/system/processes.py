@@ -8,7 +8,8 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection
 from typing import Any, Self
 
@@ -40,10 +41,10 @@ class Child:
     ) -> None:
         self.name = name
         self.pipe, theirs = SPAWN.Pipe()
-        # Pickled apart, so that the child is deaf to Ctrl-C before it imports what `work` needs.
+        # Pickled apart, so that the child follows us before it spends seconds importing `work`.
         arguments = (pickle.dumps(work), theirs, quiet, grace_s)
         self.process = SPAWN.Process(target=_run, args=arguments, daemon=daemon)
-        with theirs:
+        with theirs, _ctrl_c_held_back():
             self.process.start()
 
     def __enter__(self) -> Self:
@@ -85,6 +86,20 @@ def follow_parent(grace_s: float = 0.0) -> None:
         if number.name in ("SIGINT", "SIGHUP"):
             signal.signal(number, signal.SIG_IGN)
     threading.Thread(target=end_with_parent, daemon=True).start()
+
+
+@contextlib.contextmanager
+def _ctrl_c_held_back() -> Iterator[None]:
+    """A child that is started meanwhile inherits this, and so is safe until `follow_parent`."""
+    if sys.platform == "win32":
+        yield
+        return
+    resource_tracker.ensure_running()  # now, because starting it lets Ctrl-C through again
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _run(work: bytes, pipe: Connection, quiet: bool, grace_s: float) -> None:

@@ -1,5 +1,7 @@
 import functools
 import os
+import signal
+import sys
 import time
 from multiprocessing.connection import Connection
 
@@ -34,3 +36,10 @@ def test_a_child_that_waits_on_its_pipe_ends_in_good_order_when_that_closes():
     waiting = Child("it", Connection.recv)
     waiting.close(60)
     assert waiting.process.exitcode == 0
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a signal mask")
+def test_ctrl_c_does_not_reach_a_child_that_is_still_starting():
+    with child(abs, -1) as starting:
+        os.kill(starting.process.pid, signal.SIGINT)
+        assert starting.receive(60) == 1
