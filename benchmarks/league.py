@@ -9,7 +9,8 @@ from time import perf_counter
 import numpy as np
 
 from benchmarks.inputs import Inputs
-from hotlap_policies.drivers import PRETRAINED, SHIPPED_MODELS
+from hotlap_policies.drivers import PRETRAINED
+from hotlap_policies.drivers.spec import SHIPPED_MODELS
 from hotlap_policies.network.model import load_model
 from support.processes import running
 

@@ -28,6 +28,8 @@ def print_result(result: RaceResult) -> None:
         if car.problem:
             print(f"{car.name} last missed because {car.problem}")
         if car.unverified:
-            fate = "were applied" if result.unverified_applied else "were neither applied nor misses"
+            fate = (
+                "were applied" if result.unverified_applied else "were neither applied nor misses"
+            )
             print(f"{car.name}: {car.unverified} turns could not be timed, and {fate}")
     print(f"{result.ticks} ticks, {result.overruns} overruns, state hash {result.state_hash}")

@@ -1,6 +1,7 @@
 """The service's side of the policy protocol, for one connection."""
 
 import asyncio
+import functools
 import logging
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -13,7 +14,7 @@ from numpy.typing import NDArray
 from hotlap.errors import HotlapError
 from hotlap.latency.budget import DEFAULT_BUDGET
 from hotlap.policy import Driver, Policy, as_plans
-from hotlap.wire.channel import Channel
+from hotlap.wire.channel import Channel, Message
 from hotlap.wire.codec import WireError
 from hotlap.wire.policy.messages import Metadata, Request, pack_reply
 
@@ -44,12 +45,8 @@ class Answerer:
         try:
             await self._answer(channel, thread)
         except HotlapError as error:
-            if error is channel.error:
-                return
-            if str(error) != self._last_complaint:  # a race redials, and meets it again and again
-                self._last_complaint = str(error)
-                log.warning("%s", error)
-            channel.send(str(error))
+            if error is not channel.error:
+                self._complain(channel, error)
         finally:
             if thread is not None:
                 thread.shutdown(wait=False)
@@ -59,6 +56,11 @@ class Answerer:
         driver, in_thread = self._driver, asyncio.get_running_loop().run_in_executor
         policy = driver.start() if thread is None else await in_thread(thread, driver.start)
         channel.send(Metadata.of(driver).pack())
+        if thread is None and self._linger is None:
+            # Within the read itself, which spares the answer a pass of the event loop.
+            channel.listen(functools.partial(self._answer_at_once, channel, policy))
+            await channel.ended.wait()
+            return
         while True:
             request = Request.unpack(await channel.recv())
             began = perf_counter()
@@ -68,10 +70,31 @@ class Answerer:
                 actions = await in_thread(thread, self._act, policy, request)
             if self._linger is not None:
                 await self._linger()
-            infer_ms = (perf_counter() - began) * 1000
-            channel.send(pack_reply(actions, request.id, infer_ms))
-            self._answered(len(actions) if request.state.ndim == 2 else 1, infer_ms)
+            self._reply(channel, request, actions, began)
             await channel.writable.wait()
+
+    def _answer_at_once(self, channel: Channel, policy: Policy, message: Message) -> None:
+        try:
+            if not channel.writable.is_set():
+                raise WireError("a request came while earlier replies lay unread")
+            request, began = Request.unpack(message), perf_counter()
+            self._reply(channel, request, self._act(policy, request), began)
+        except HotlapError as error:
+            self._complain(channel, error)
+            channel.hang_up()
+
+    def _reply(
+        self, channel: Channel, request: Request, actions: NDArray[Any], began: float
+    ) -> None:
+        infer_ms = (perf_counter() - began) * 1000
+        channel.send(pack_reply(actions, request.id, infer_ms))
+        self._answered(len(actions) if request.state.ndim == 2 else 1, infer_ms)
+
+    def _complain(self, channel: Channel, error: HotlapError) -> None:
+        if str(error) != self._last_complaint:  # a race redials, and meets it again and again
+            self._last_complaint = str(error)
+            log.warning("%s", error)
+        channel.send(str(error))
 
     def _act(self, policy: Policy, request: Request) -> NDArray[Any]:
         state, setting = request.state, self._driver.setting
