@@ -43,8 +43,11 @@ class ServiceProcess:
         self._child.close()  # it holds nothing that needs saving
 
     def wait_ready(self) -> None:
-        if not self.url:
-            self._hear()
+        """Call once for each start: the service says only once where it is."""
+        try:
+            self.name, self.url = self._child.receive(self._load_s)
+        except ChildDied as error:
+            raise HotlapError(f"{error} while loading") from error
 
     async def dial(self) -> Channel:
         return await dial(self.url)
@@ -63,19 +66,13 @@ class ServiceProcess:
             self.close()
             self._child = self._start()
             try:
-                await asyncio.to_thread(self._hear)
+                await asyncio.to_thread(self.wait_ready)
             except HotlapError as error:
                 say(str(error))
                 self._child.process.kill()
             except asyncio.CancelledError:
                 self._child.process.kill()  # which ends the thread's wait
                 raise
-
-    def _hear(self) -> None:
-        try:
-            self.name, self.url = self._child.receive(self._load_s)
-        except ChildDied as error:
-            raise HotlapError(f"{error} while loading") from error
 
 
 @contextlib.contextmanager

@@ -40,9 +40,7 @@ def remote_driver(url: str, api_key: str | None = None, *, called: str | None = 
 
     async def ask(link: Link, state: Floats, budget: Budget) -> Turn:
         link.referee.budget = budget
-        question = link.ask(0, state)
-        await question.judged.wait()
-        return question
+        return await link.verdict(0, state)
 
     def start() -> Policy:
         stack = contextlib.AsyncExitStack()

@@ -65,8 +65,7 @@ async def check_service(service: Service, budget: Budget, setting: Setting) -> l
 
 
 async def _ask(link: Link, state: Floats) -> None:
-    turn = link.ask(FIRST_ID, state)
-    await turn.judged.wait()
+    turn = await link.verdict(FIRST_ID, state)
     if turn.outcome is Outcome.UNASKED:
         raise HotlapError(f"{turn.reason}; is it a repeat?")
     if turn.outcome.is_miss:

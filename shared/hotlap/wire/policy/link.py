@@ -145,6 +145,12 @@ class Link:
         self._watch = asyncio.get_running_loop().call_later(early_s, self._start_looking)
         return question
 
+    async def verdict(self, tick: int, state: Floats) -> Turn:
+        """Takes a turn, and waits until it is judged."""
+        question = self.ask(tick, state)
+        await question.judged.wait()
+        return question
+
     async def answered(self) -> None:
         """Waits until nothing is owed: the answer has come, or the connection was given up."""
         while self.referee.is_owed:

@@ -46,9 +46,7 @@ def made_up_state(setting: Setting, cars: int | None = None) -> Floats:
 
 async def wake(link: Link, setting: Setting, cars: int = 1) -> Turn:
     """Waits for a first answer. Under a lockstep referee, that may take as long as compiling."""
-    question = link.ask(0, _state_for(link, setting, cars))
-    await question.judged.wait()
-    return question
+    return await link.verdict(0, _state_for(link, setting, cars))
 
 
 async def probe(
