@@ -18,9 +18,7 @@ Rate = Annotated[float, Field(gt=0, le=1)]
 Amount = Annotated[float, Field(ge=0, le=1000)]
 Count = Annotated[int, Field(ge=1, le=65_536)]
 Positive = Annotated[float, Field(gt=0)]
-Layers = Annotated[
-    tuple[Annotated[int, Field(ge=1, le=2048)], ...], LISTED, Field(min_length=1, max_length=8)
-]
+LAYER_COUNT = Field(min_length=1, max_length=8)
 
 
 class Hyperparameters(Strict):

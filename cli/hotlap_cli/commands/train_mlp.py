@@ -116,7 +116,8 @@ def train_mlp(
     rounds: Annotated[int, in_panel(_DRIVING, "Rounds with the teacher.")] = USUAL.rounds,
 ) -> None:
     given = {name: context.params[name] for name in Recipe.model_fields}
-    given |= {"activation": activation.value, "bucket_edges": bucket_edges.removeprefix("none")}
+    edges = "" if bucket_edges == "none" else bucket_edges
+    given |= {"activation": activation.value, "bucket_edges": edges}
     recipe = USUAL.changed(given, lambda name: "--" + name.replace("_", "-"))
     if check_gradients:
         cloning.check_gradients(recipe, options.load_setting(setting_file), as_json and not demos)

@@ -6,20 +6,22 @@ from typing import Annotated, Literal
 from pydantic import Field, NonNegativeInt, PositiveInt, field_validator
 
 from hotlap_policies.hyperparameters import (
+    LAYER_COUNT,
     LISTED,
     Amount,
     BelowOne,
     Hyperparameters,
-    Layers,
     Rate,
     Share,
 )
 
 SMALL_DATASET = 20_000  # rows; with fewer, a smaller batch gives an epoch enough steps
 
+Units = Annotated[int, Field(ge=1, le=1024)]
+
 
 class Recipe(Hyperparameters):
-    hidden: Layers = (32, 32)
+    hidden: Annotated[tuple[Units, ...], LISTED, LAYER_COUNT] = (32, 32)
     activation: Literal["relu", "leaky_relu"] = "relu"
     log_rays: bool = True
     min_throttle: BelowOne | None = None  # what an output of -1 means; by default as the demos need

@@ -5,17 +5,19 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from hotlap_policies.hyperparameters import (
+    LAYER_COUNT,
     LISTED,
     OPTIONAL,
     Amount,
     BelowOne,
     Count,
     Hyperparameters,
-    Layers,
     Positive,
     Rate,
     Share,
 )
+
+Layers = Annotated[tuple[Annotated[int, Field(ge=1, le=2048)], ...], LISTED, LAYER_COUNT]
 
 
 class Recipe(Hyperparameters):
