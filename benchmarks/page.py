@@ -120,13 +120,15 @@ def measure(tab: Tab, url: str) -> dict[str, object]:
         }
         ticket = http.post("/api/races", json=request).raise_for_status().json()
     tab.page.goto(f"{url}/#race={ticket['race']}&seat={ticket['token']}")
-    tab.page.click("#ready")
+    tab.choose("Ready")
     tab.until("feed.frame.tick > 60")
     figures: dict[str, object] = dict(frame_rate(tab))
     tab.keyboard.down("ArrowDown")
     tab.keyboard.down("ArrowUp")
     figures |= {kind: key_to_picture(tab, kind) for kind in LOOKS}
     tab.keyboard.press("Escape")
+    tab.reads("#headline", "Leave the race?")
+    tab.choose("Leave")
     tab.page.wait_for_selector("#drive")
     return figures
 

@@ -21,7 +21,8 @@ from hotlap.wire.refusal import Refused
 from hotlap_server.admission.access import Access
 from hotlap_server.admission.turnstile import OneAtATime, Turnstile
 from hotlap_server.admission.visitors import Visitors
-from hotlap_server.lobby.lobby import Lobby
+from hotlap_server.party.parties import Parties
+from hotlap_server.routes.parties import party_routes
 from hotlap_server.routes.races import race_routes
 from hotlap_server.routes.results import result_routes
 from hotlap_server.routes.sockets import socket_routes
@@ -42,16 +43,13 @@ class _Page(StaticFiles):
 
 
 def create_app(
-    lobby: Lobby, access: Access, page: Path, replays: Mapping[str, Replay] = {}
+    parties: Parties, access: Access, page: Path, replays: Mapping[str, Replay] = {}
 ) -> ASGIApp:
     """`replays` can be watched by name, beside those of the stored results."""
     # FastAPI's documentation pages load scripts from the internet; /openapi.json remains.
     app = FastAPI(title="Hotlap", docs_url=None, redoc_url=None)
-    loop, metrics, results = (
-        asyncio.get_running_loop(),
-        lobby.runtime.metrics,
-        lobby.runtime.results,
-    )
+    loop, lobby = asyncio.get_running_loop(), parties.lobby
+    metrics, results = lobby.runtime.metrics, lobby.runtime.results
     metrics.tasks.set_function(lambda: len(asyncio.all_tasks(loop)))
 
     @app.exception_handler(HotlapError)
@@ -77,10 +75,11 @@ def create_app(
 
     visitors, turnstile = Visitors(access), Turnstile()
     app.router.routes += health_routes(metrics.registry)
-    app.include_router(race_routes(lobby, access, visitors))
+    app.include_router(race_routes(parties, access, visitors))
+    app.include_router(party_routes(parties, visitors))
     if results is not None:
         app.include_router(result_routes(lobby, results, access, visitors, turnstile))
-    app.include_router(socket_routes(lobby, replay_source, visitors, turnstile))
+    app.include_router(socket_routes(parties, replay_source, visitors, turnstile))
 
     @app.websocket("/{path:path}")
     async def no_such_socket(websocket: WebSocket) -> None:

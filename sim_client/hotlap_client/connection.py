@@ -13,15 +13,16 @@ from typing import Literal, TypeAlias
 from hotlap.errors import HotlapError
 from hotlap.race.result import RaceResult
 from hotlap.wire.address import Address
+from hotlap.wire.api import ENDED
 from hotlap.wire.channel import ChannelClosed
 from hotlap.wire.client import Client, Stream
-from hotlap.wire.stream import ClientMessage, Command, Frame, RaceUpdate, ServerMessage
+from hotlap.wire.party import Offer
+from hotlap.wire.stream import ClientMessage, Command, Frame, Ping, RaceUpdate, ServerMessage
 from hotlap_client.demo_keeper import DemoKeeper
-from hotlap_client.race_state import ENDED
 
 REDIAL_S = 10.0  # by then the server has retired a silent car
 REDIAL_PAUSE_S = 0.25
-SILENCE_S = 5.0  # a running race that sends nothing for this long has been cut off
+SILENCE_S = 4  # a server that answers no ping for this long has been cut off
 FAREWELL_S = 3.0  # the longest wait for the end of the action log
 
 
@@ -36,16 +37,27 @@ class Lost:
 
 
 @dataclass(frozen=True)
-class Rematch:
-    race: str  # named, or a second press of the key would end the new race
+class Move:
+    """An offer that leads to another race: `rematch`, or `change` with its settings."""
+
+    offer: Offer
+    after: str  # the race is named, or a second press of the key would end the new one
 
 
-News: TypeAlias = ServerMessage | Notice | Lost
-Order: TypeAlias = ClientMessage | Rematch | Literal["quit"]
+@dataclass(frozen=True)
+class Catalogue:
+    """What the server has to make a race of."""
+
+    tracks: list[str]
+    opponents: list[str]
+
+
+News: TypeAlias = ServerMessage | Notice | Lost | Catalogue
+Order: TypeAlias = ClientMessage | Move | Literal["catalogue", "quit"]
 
 
 class Connection:
-    """Follows a race and its rematches, and saves a demo of each in which one was recorded."""
+    """Follows a party from race to race, and saves a demo of each in which one was recorded."""
 
     def __init__(self, address: Address, folder: Path, *, ready: bool, record: bool) -> None:
         self.demos: list[Path] = []
@@ -57,7 +69,7 @@ class Connection:
         self._orders: asyncio.Queue[Order] = asyncio.Queue()
         self._update: RaceUpdate | None = None
         self._done_driving = asyncio.Event()  # the action log holds all that we will ever drive
-        self._quitting = self._walked_out = False
+        self._quitting = self._walked_out = self._moving = False
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._run, name="network", daemon=True)
         self._thread.start()
@@ -136,7 +148,7 @@ class Connection:
         return done.pop().result()
 
     async def _listen(self, stream: Stream, keeper: DemoKeeper) -> str | None:
-        """Passes messages on. It returns only to take a viewer to the next race."""
+        """Passes messages on. It returns only to go on to another race."""
         while True:
             message = await self._receive(stream)
             keeper.hear(message)
@@ -144,51 +156,78 @@ class Connection:
             if isinstance(message, RaceUpdate):
                 self._update = message
                 self._record &= not message.recording  # from here on, the server remembers
+                # Nor may a redial make someone ready who has since said that they are not.
+                self._ready &= message.seat is None or not message.race.cars[message.seat].ready
                 if message.race.result is not None and not self._walked_out:
                     self.result = message.race.result
             elif isinstance(message, Frame) and (update := self._update):
-                if _is_done_driving(update, message):
-                    self._done_driving.set()
+                is_done = _is_done_driving(update, message)
+                (self._done_driving.set if is_done else self._done_driving.clear)()
                 if update.race.phase in ENDED:
                     self._save(keeper)
                     if self._address.token is None and update.race.next_race:
                         return update.race.next_race
+                if update.go_to and self._done_driving.is_set() and not self._moving:
+                    return update.go_to
 
     async def _receive(self, stream: Stream) -> ServerMessage:
-        phase = self._update.race.phase if self._update else None
         try:
-            async with asyncio.timeout(SILENCE_S if phase == "running" else None):
-                return await stream.receive()
-        except TimeoutError as error:
-            raise ChannelClosed("the server fell silent") from error
+            for _ in range(SILENCE_S):
+                with contextlib.suppress(TimeoutError):
+                    async with asyncio.timeout(1):
+                        return await stream.receive()
+                await stream.send(Ping())
+            raise ChannelClosed("the server fell silent")
         except ChannelClosed:
-            if phase in ENDED:  # as `hotlap race` does; the result stays on show
-                await asyncio.Event().wait()
+            update = self._update
+            if update and update.race.phase in ENDED and not (update.card and update.card.offers):
+                await asyncio.Event().wait()  # as after `hotlap race`; the result stays on show
             raise
 
     async def _obey(self, client: Client, stream: Stream, race: str) -> str | None:
-        token = self._address.token
         while True:
             order = await self._orders.get()
-            if not isinstance(order, str | Rematch):
-                await stream.send(order)
-            elif isinstance(order, str):
-                if token is not None:
-                    self._walked_out = not self._done_driving.is_set()
-                    await stream.send(Command(type="leave"))
-                    await self._await_tape()
+            if order == "quit":
+                await self._leave(client, stream, race)
                 return None
-            elif token is not None and order.race == race:
-                self._walked_out = not self._done_driving.is_set()
-                try:
-                    ticket = await client.rematch(race, token)
-                except HotlapError as error:
-                    self._walked_out = False
-                    self._tell(Notice(f"No rematch: {error}"))
-                    continue
-                await self._await_tape()
-                self._ready = True
-                return ticket.race
+            try:
+                if not isinstance(order, str | Move):
+                    await stream.send(order)
+                elif isinstance(order, str):
+                    tracks, lobby = await client.tracks(), await client.lobby()
+                    up = [opponent.name for opponent in lobby.opponents if opponent.up]
+                    self._tell(Catalogue([track.name for track in tracks], up))
+                elif order.after == race:
+                    return await self._move(client, order)
+            except HotlapError as error:
+                self._tell(Notice(f"That did not work: {error}"))
+
+    async def _move(self, client: Client, move: Move) -> str:
+        token, update, settings = self._address.token, self._update, move.offer.settings
+        assert token and update and update.party
+        self._moving = True
+        try:
+            if settings is None:
+                ticket = await client.rematch(move.after, token)
+            else:
+                ticket = await client.change(update.party.id, token, settings)
+            self._walked_out = not self._done_driving.is_set()
+            await self._await_tape()
+        finally:
+            self._moving = False
+        self._ready = not (update.card and update.card.kind == "room")
+        return ticket.race
+
+    async def _leave(self, client: Client, stream: Stream, race: str) -> None:
+        update = self._update
+        if self._address.token is None:
+            return
+        self._walked_out = not self._done_driving.is_set()
+        await stream.send(Command(type="leave"))
+        await self._await_tape()
+        if update and update.card and update.card.laps_s and update.race.result is None:
+            with contextlib.suppress(HotlapError):  # they finished, and do not wait for the rest
+                self.result = (await client.replay(race)).result
 
     async def _await_tape(self) -> None:
         with contextlib.suppress(TimeoutError):
@@ -203,7 +242,7 @@ class Connection:
 
 
 def _is_done_driving(update: RaceUpdate, frame: Frame) -> bool:
-    if update.seat is None or update.race.phase in ENDED:
+    if update.seat is None or update.race.phase in (*ENDED, "waiting"):
         return True
     people = [car for car, info in zip(frame.cars, update.race.cars, strict=True) if info.human]
     # A race that every person has left is about to end, and its last tick belongs in the log.

@@ -5,12 +5,11 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from hotlap.setting import TICK_RATE
-from hotlap.wire.api import RaceInfo
+from hotlap.wire.api import ENDED, RaceInfo
 from hotlap.wire.stream import CarFrame, Frame, Hello, RaceUpdate
 from hotlap_client.playhead import Playhead
 
 HISTORY_S = 10
-ENDED = ("finished", "cancelled")
 
 
 class Sample(NamedTuple):
@@ -57,10 +56,6 @@ class RaceState:
         """For the person at this window: others may still be racing."""
         out = self.own is not None and self.own.status != "running"
         return out or self.race.phase in ENDED
-
-    @property
-    def can_pause(self) -> bool:
-        return self.seat is not None and sum(car.human for car in self.race.cars) == 1
 
     @property
     def standings(self) -> list[int]:

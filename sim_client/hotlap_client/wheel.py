@@ -14,6 +14,7 @@ AXIS_RANGE = 32767
 Button: TypeAlias = Literal[
     "left", "right", "throttle", "brake",
     "confirm", "record", "discard", "camera", "telemetry", "next", "pause", "leave",
+    "1", "2", "3",
 ]  # fmt: skip
 
 _KEYS: dict[int, Button] = {
@@ -21,10 +22,6 @@ _KEYS: dict[int, Button] = {
     pygame.K_RIGHT: "right",
     pygame.K_UP: "throttle",
     pygame.K_DOWN: "brake",
-    pygame.K_a: "left",
-    pygame.K_d: "right",
-    pygame.K_w: "throttle",
-    pygame.K_s: "brake",
     pygame.K_RETURN: "confirm",
     pygame.K_KP_ENTER: "confirm",
     pygame.K_r: "record",
@@ -43,6 +40,18 @@ _BY_PLACE: dict[int, Button] = {
     pygame.KSCAN_S: "brake",
     pygame.KSCAN_D: "right",
 }
+# For a layout whose letters are not Latin, and for digits, which some reach only with Shift.
+_COMMANDS_BY_PLACE: dict[int, Button] = {
+    pygame.KSCAN_R: "record",
+    pygame.KSCAN_C: "camera",
+    pygame.KSCAN_T: "telemetry",
+    pygame.KSCAN_N: "next",
+    pygame.KSCAN_P: "pause",
+    pygame.KSCAN_1: "1",
+    pygame.KSCAN_2: "2",
+    pygame.KSCAN_3: "3",
+}
+_ARROWS = (pygame.K_LEFT, pygame.K_RIGHT, pygame.K_UP, pygame.K_DOWN)
 _AXES = (
     pygame.CONTROLLER_AXIS_LEFTX,
     pygame.CONTROLLER_AXIS_TRIGGERRIGHT,
@@ -56,6 +65,7 @@ _PAD: dict[int, Button] = {
     pygame.CONTROLLER_BUTTON_X: "record",
     pygame.CONTROLLER_BUTTON_Y: "camera",
     pygame.CONTROLLER_BUTTON_RIGHTSHOULDER: "next",
+    pygame.CONTROLLER_BUTTON_LEFTSHOULDER: "1",
     pygame.CONTROLLER_BUTTON_START: "confirm",
     pygame.CONTROLLER_BUTTON_BACK: "pause",
 }
@@ -87,6 +97,7 @@ class Wheel:
         self._held: dict[tuple[str, int], Button] = {}
         self._tapped: set[Button] = set()  # a press counts even if it ends within the frame
         self._axes: dict[int, float] = {}
+        self._by_letters = False  # they last drove with W, A, S and D, and not with the arrows
 
     def hear(self, event: pygame.event.Event) -> Button | None:
         """Returns the button that the event pressed, if any."""
@@ -94,8 +105,7 @@ class Wheel:
             case pygame.KEYDOWN if not getattr(event, "mod", 0) & (
                 pygame.KMOD_ALT | pygame.KMOD_GUI
             ):
-                button = _KEYS.get(event.key) or _BY_PLACE.get(getattr(event, "scancode", 0))
-                return self._press(("key", event.key), button)
+                return self._press(("key", event.key), self._meaning(event))
             case pygame.KEYUP:
                 self._held.pop(("key", event.key), None)
             case pygame.CONTROLLERBUTTONDOWN:
@@ -115,6 +125,17 @@ class Wheel:
         down, self._tapped = self._tapped | set(self._held.values()), set()
         axes = (self._axes.get(axis, 0.0) for axis in _AXES)
         return driver_input(down, *axes)
+
+    def _meaning(self, event: pygame.event.Event) -> Button | None:
+        """Colemak has R on the brake's key. It brakes for one who drives there; Shift records."""
+        place, named = getattr(event, "scancode", 0), _KEYS.get(event.key)
+        shifted = getattr(event, "mod", 0) & pygame.KMOD_SHIFT
+        if place in _BY_PLACE and (named is None or (self._by_letters and not shifted)):
+            self._by_letters = True
+            return _BY_PLACE[place]
+        self._by_letters &= event.key not in _ARROWS
+        is_latin = pygame.K_a <= event.key <= pygame.K_z
+        return named or (None if is_latin else _COMMANDS_BY_PLACE.get(place))
 
     def _press(self, source: tuple[str, int], button: Button | None) -> Button | None:
         if button is not None:

@@ -16,11 +16,14 @@ from hotlap.race.result import RaceResult
 from hotlap.system.pauses import shorten_pauses
 from hotlap.system.signals import stop_requests
 from hotlap.wire.address import Address
+from hotlap.wire.api import ENDED
+from hotlap.wire.party import Offer
 from hotlap.wire.stream import Command, Frame, Hello, RaceUpdate
 from hotlap_client import DEMO_FOLDER
-from hotlap_client.connection import Connection, Lost, News, Notice, Rematch
+from hotlap_client.connection import Catalogue, Connection, Lost, Move, News, Notice
 from hotlap_client.input_log import InputLog
-from hotlap_client.race_state import ENDED, RaceState
+from hotlap_client.race_editor import RaceEditor
+from hotlap_client.race_state import RaceState
 from hotlap_client.view.cars import icon
 from hotlap_client.view.display import Display
 from hotlap_client.view.painter import Painter
@@ -123,8 +126,10 @@ class Window:
 
     def _press(self, button: Button) -> None:
         state, display, send = self.state, self.display, self._connection.send
-        if button == "leave":
-            self.is_open = False
+        if state is not None and display.editor is not None:
+            self._edit(state, display.editor, button)
+        elif button == "leave" or (button == "confirm" and display.leaving):
+            self._leave(confirmed=button == "confirm")
         elif button == "camera":
             display.whole_track = not display.whole_track
         elif button == "telemetry":
@@ -133,29 +138,55 @@ class Window:
             return
         elif button == "next":
             state.follow_next()
-        elif state.seat is None:
+        elif not state.update.known or display.lost:
             return
-        elif button == "confirm":
-            self._confirm(state, state.seat)
-        elif button == "record":
+        elif button == "confirm" or button.isdigit():
+            self._choose(state, button)
+        elif button == "record" and state.seat is not None:
             send(Command(type="stop_recording" if state.update.recording else "record"))
-        elif button == "discard" and state.frame.cars[state.seat].recorded_ticks:
+        elif button == "discard":
             send(Command(type="discard"))
-            display.toast("Discarded the last five seconds", perf_counter())
-        elif button == "pause" and state.can_pause:
+        elif button == "pause" and state.update.can_pause:
             send(Command(type="resume" if state.race.phase == "paused" else "pause"))
-        elif button == "pause":
+        elif button == "pause" and state.update.leave_warning:
             display.toast("A race with other people cannot be paused", perf_counter())
 
-    def _confirm(self, state: RaceState, seat: int) -> None:
-        if state.race.phase == "waiting":
-            self._connection.send(Command(type="start" if state.race.cars[seat].ready else "ready"))
-        elif not state.is_over and state.race.phase != "paused":
+    def _leave(self, *, confirmed: bool) -> None:
+        """Esc asks first while a race is on. Then Enter leaves, and Esc stays."""
+        update, display = self.state and self.state.update, self.display
+        if confirmed or display.lost or not (update and update.leave_warning):
+            self.is_open = False
             return
-        elif not self._options.rematch:
-            self.is_open = state.race.phase not in ENDED
-        else:
-            self._connection.send(Rematch(state.race.id))
+        display.leaving = not display.leaving
+        if display.leaving and update.can_pause:
+            self._connection.send(Command(type="pause"))
+
+    def _choose(self, state: RaceState, button: Button) -> None:
+        """Enter takes a card's main offer, and a digit one of the others."""
+        if (card := state.update.card) is None:
+            return
+        offer = {"confirm": card.main, **{str(n + 1): o for n, o in enumerate(card.others)}}.get(
+            button
+        )
+        if offer is None:
+            self.is_open = self._options.rematch or state.race.phase not in ENDED
+        elif offer.action == "change" and offer.settings is None:
+            self._connection.send("catalogue")
+        elif offer.action in ("rematch", "change"):
+            self._connection.send(Move(offer, state.race.id))
+        elif offer.action != "join":
+            self._connection.send(Command.model_validate({"type": offer.action}))
+
+    def _edit(self, state: RaceState, editor: RaceEditor, button: Button) -> None:
+        if button in ("throttle", "brake"):
+            editor.choose(1 if button == "brake" else -1)
+        elif button in ("left", "right"):
+            editor.change(1 if button == "right" else -1)
+        elif button in ("confirm", "leave"):
+            self.display.editor = None
+            if button == "confirm":
+                offer = Offer(action="change", label="", settings=editor.settings)
+                self._connection.send(Move(offer, state.race.id))
 
     def _drive(self, now: float) -> None:
         # Repeated from here, not by the network's thread, so that a frozen window stops its car.
@@ -177,6 +208,11 @@ class Window:
                 self._hello, self.display.lost = news, False
             case RaceUpdate():
                 self._update = news
+                self.display.leaving &= news.leave_warning is not None
+                if not (news.owner and news.card and news.card.offers):
+                    self.display.editor = None
+                if news.news:
+                    self.display.toast(". ".join(news.news), arrived)
                 if news.race.phase in ENDED and not self._options.rematch:
                     self._result_at = self._result_at or arrived
             case Frame() if self._hello and self._update:
@@ -185,6 +221,8 @@ class Window:
                 self.state.advance(self._update, news, arrived)
                 if self.state.own is not None:
                     self._inputs.note(self.state.own, arrived)
+            case Catalogue() if self._update and (party := self._update.party) and party.settings:
+                self.display.editor = RaceEditor(party.settings, news)
             case Lost():
                 self.display.lost = True
             case Notice(text):

@@ -8,8 +8,11 @@ import pytest
 
 from hotlap.setting import DEFAULT_SETTING, Sensors, Setting
 from hotlap.tracks.catalog import SHIPPED, load_track
-from hotlap.wire.stream import RaceUpdate, decode_server
+from hotlap.wire.api import RaceSettings
+from hotlap.wire.stream import decode_server
+from hotlap_client.connection import Catalogue
 from hotlap_client.playhead import Pose
+from hotlap_client.race_editor import RaceEditor
 from hotlap_client.race_state import RaceState
 from hotlap_client.view.camera import Camera
 from hotlap_client.view.canvas import Canvas, clock
@@ -18,7 +21,9 @@ from hotlap_client.view.circuit import ASPHALT, Circuit
 from hotlap_client.view.display import Display
 from hotlap_client.view.painter import Painter
 from hotlap_server.match.match import Conditions, Match
-from hotlap_server.match.seats import Person, Seat
+from hotlap_server.match.seats import person_seat
+from hotlap_server.party.cards import viewers_update
+from hotlap_server.results.store import Driver
 from support.races import hello
 
 
@@ -28,11 +33,11 @@ def _fonts():
 
 
 def race_of(names, track="oval", setting=DEFAULT_SETTING, phase="running", seat=0):
-    seats = [Seat(name, person=Person()) for name in names]
+    seats = [person_seat(Driver(name, name)) for name in names]
     match = Match(Conditions(load_track(track), setting, laps=2), seats)
     match.phase = phase
     update, frame = (
-        RaceUpdate(race=match.info(), seat=seat),
+        viewers_update(match).model_copy(update={"seat": seat}),
         decode_server(match.audience.frame("json")),
     )
     state = RaceState(hello(match.live.race.plan), update, frame)
@@ -65,7 +70,7 @@ def test_names_on_one_spot_stay_apart_and_in_the_window(row):
     canvas, pose = Canvas(pygame.Surface((1280, 720))), Pose(0, 0, 0)
     camera = Camera((1280, 720), (0, 0), (1270, row), 20)
     tags = [tag for _, tag in place_names(canvas, camera, state, [pose] * 12, range(12)).values()]
-    assert len(tags) == 12 and all(pygame.FRect(0, 0, 1280, 720).contains(tag) for tag in tags)
+    assert 3 <= len(tags) <= 6 and all(pygame.FRect(0, 0, 1280, 720).contains(tag) for tag in tags)
     assert not any(a.colliderect(b) for a, b in itertools.combinations(tags, 2))
 
 
@@ -80,7 +85,11 @@ def test_every_view_differs_and_fits_any_window(size):
         ("running", Display(telemetry=True)),
         ("running", Display(lost=True)),
         ("paused", Display()),
-        ("finished", Display()),
+        ("running", Display(leaving=True)),
+        (
+            "waiting",
+            Display(editor=RaceEditor(RaceSettings(track="oval"), Catalogue(["oval"], names))),
+        ),
         ("cancelled", Display()),
     ]
     for phase, display in views:

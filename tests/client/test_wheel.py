@@ -6,7 +6,8 @@ from hotlap_client.wheel import Wheel
 
 
 def down(key, **more):
-    return Event(pygame.KEYDOWN, key=key, **more)
+    place = getattr(pygame, f"KSCAN_{chr(key).upper()}", 0) if key < 128 else 0
+    return Event(pygame.KEYDOWN, {"key": key, "scancode": place} | more)
 
 
 def up(key):
@@ -52,3 +53,20 @@ def test_a_tap_within_one_frame_counts(wheel):
     wheel.hear(down(pygame.K_LEFT))
     wheel.hear(up(pygame.K_LEFT))
     assert [wheel.read(), wheel.read()] == [(-1, 0.4, True), (0, 0.4, False)]
+
+
+def test_commands_are_found_on_russian_and_colemak_keyboards(wheel):
+    colemak_r = down(pygame.K_r, scancode=pygame.KSCAN_S)
+    shifted = down(pygame.K_r, scancode=pygame.KSCAN_S, mod=pygame.KMOD_LSHIFT)
+    presses = [
+        (down(0x43A, scancode=pygame.KSCAN_R), "record"),
+        (down(pygame.K_p, scancode=pygame.KSCAN_R), "pause"),
+        (down(pygame.K_k, scancode=pygame.KSCAN_N), None),
+        (colemak_r, "record"),
+        (down(pygame.K_w), "throttle"),
+        (colemak_r, "brake"),
+        (shifted, "record"),
+        (down(pygame.K_UP), "throttle"),
+        (colemak_r, "record"),
+    ]
+    assert [wheel.hear(event) for event, _ in presses] == [meaning for _, meaning in presses]

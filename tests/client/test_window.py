@@ -105,6 +105,9 @@ def test_keys_move_the_car_the_right_way_on_screen(server):
         ticks_on(window, 1)
         tap(pygame.K_ESCAPE)
         window.step()
+        assert window.is_open and window.display.leaving
+        tap(pygame.K_RETURN)
+        window.step()
         assert not window.is_open
     assert window.close() == (None, [])
 
@@ -156,6 +159,7 @@ def test_corrections_outlast_a_lost_connection(server, tmp_path):
         tap(pygame.K_r)
         tap(pygame.K_BACKSPACE)
         run_until(window, lambda state: not state.update.recording and not state.own.recorded_ticks)
+        assert window.display.toast_text.endswith("s of the recording; none is left")
 
         hold(pygame.K_DOWN)
         tap(pygame.K_r)
@@ -179,20 +183,49 @@ def cut_our_connections(server):
             line.shutdown(socket.SHUT_RDWR)
 
 
-def test_an_invitation_gives_a_seat_until_the_start_and_then_a_view(server):
+def test_a_party_stays_together_while_its_host_changes_the_race(server):
     host = go_to(server)
-    invitation = replace(host, token=None)
+    invitation = Address.parse(f"{Address(server.http, party=host.party)}/")
     guest = go_to(invitation, driver="<img src=x onerror=alert(1)>")
-    assert guest.token not in (None, host.token)
-    assert go_to(invitation, watch=True) == invitation
+    assert guest.token not in (None, host.token) and guest.party == host.party
+    assert go_to(Address(server.http, host.race)) == host  # the same name is the same driver
+    assert go_to(invitation, watch=True) == Address(server.http, host.race)
     with opened(host, ready=True, invite=server.http) as window:
         run_until(window, lambda state: state.race.cars[0].ready)
-        assert window.state.race.phase == "waiting" and not window.state.can_pause
+        tap(pygame.K_RETURN)  # a second press leaves nobody behind
+        tap(pygame.K_3)
+        run_until(window, lambda state: window.display.editor)
+        for key in (pygame.K_DOWN, pygame.K_LEFT, *[pygame.K_DOWN] * 2, pygame.K_RIGHT):
+            tap(key)
         tap(pygame.K_RETURN)
+        run_until(window, lambda state: state.race.laps == 8)
+        cars = window.state.race.cars
+        assert [car.name[:12] for car in cars] == ["rules (easy)", "Ann", "<img src=x o"]
+        assert not cars[1].ready
+
+        tap(pygame.K_RETURN)
+        run_until(window, lambda state: state.race.cars[1].ready)
+        assert window.state.update.card.others[0].label.startswith("Start without <img")
+        tap(pygame.K_1)
         run_until(window, lambda state: state.race.phase != "waiting")
-        assert go_to(invitation) == invitation
+        started = Address(server.http, window.state.race.id)
+        assert go_to(started, driver="late") == started
+        assert go_to(invitation, driver="late").race not in (host.race, started.race)
+        run_until(window, lambda state: window.display.toast_text == "late has joined")
         tap(pygame.K_TAB)
-        run_until(window, lambda state: state.followed == 1)
+        run_until(window, lambda state: state.followed == 0)
+
+
+def test_a_winner_who_leaves_at_once_is_given_the_result(server):
+    slow = OpponentChoice(name="rules", pace="easy", budget_ms=1000)
+    with opened(go_to(server, laps=1, opponents=[slow]), ready=True) as window:
+        run_until(
+            window,
+            lambda state: state.update.card and state.own.lap,
+            lambda: stay_on_the_ring(window),
+        )
+        assert window.state.update.card.headline == "You win!" and not window.state.race.result
+    assert [car.status for car in window.close().result.cars] == ["running", "finished"]
 
 
 def test_a_viewer_sees_the_race_that_is_always_on(server):

@@ -4,6 +4,7 @@ import contextlib
 import importlib.resources
 import shutil
 
+from hotlap.setting import DEFAULT_SETTING
 from support.processes import PATIENCE_S, wait_for
 
 WEB = importlib.resources.files("hotlap_client") / "web"
@@ -12,6 +13,21 @@ CHROMIUM = next(filter(None, map(shutil.which, NAMES)), None)
 
 # Browsers trust localhost as they do HTTPS. This name leads there too, and is not trusted.
 LAN_NAME = "classroom.test"
+
+PHONE = {"device_scale_factor": 2, "is_mobile": True, "has_touch": True}
+
+# Below 8.8 m/s a fixed stick gives a fixed circle, so this laps the ring however slow the machine.
+# Both numbers allow for the page's dead zone of 0.12.
+RING_M = 14
+STICK = -(0.12 + 0.88 / RING_M / DEFAULT_SETTING.car.max_curvature_per_m)
+GAMEPAD = f"""
+    window.pad = {{
+        mapping: "standard",
+        axes: [{STICK}, 0],
+        buttons: Array.from({{ length: 16 }}, (_, n) => ({{ value: n === 6 ? 0.52 : 0 }})),
+    }};
+    navigator.getGamepads = () => [null, pad];
+"""
 
 FLAGS = [
     "--disable-gpu",
@@ -41,10 +57,11 @@ def chromium():
 class Tab:
     """The page in a browser profile of its own, as one person has it."""
 
-    def __init__(self, browser, **options):
+    def __init__(self, browser, beside=None, **options):
+        """A tab `beside` another shares its profile."""
         # A small window keeps drawing cheap where there is no GPU.
         options = {"viewport": {"width": 900, "height": 500}} | options
-        self.page = browser.new_context(**options).new_page()
+        self.page = (beside.page.context if beside else browser.new_context(**options)).new_page()
         self.page.set_default_timeout(PATIENCE_S * 1000)
         self.keyboard = self.page.keyboard
         self.faults = []
@@ -59,8 +76,8 @@ class Tab:
         """Evaluates it with the page's `stage`, `visit` and `feed`, and the followed `car`."""
         return self.page.evaluate(
             f"""async () => {{
-                const {{ stage, visit }} = await import("/main.js");
-                const feed = visit?.feed;
+                const {{ stage, router }} = await import("/main.js");
+                const visit = router.visit, feed = visit?.feed;
                 const car = feed?.ready ? feed.frame.cars[visit.followed] : undefined;
                 return {expression};
             }}"""
@@ -74,6 +91,10 @@ class Tab:
         element = self.page.locator(selector, has_text=text).first
         element.wait_for()
         return element.inner_text()
+
+    def choose(self, label):
+        """Presses that button of the card, once it is there."""
+        self.page.locator("#card button:visible", has_text=label).click()
 
     def close(self):
         self.page.context.close()

@@ -39,7 +39,8 @@ def post(kind, **fields):
 
 
 def hold(key, down=True):
-    post(pygame.KEYDOWN if down else pygame.KEYUP, key=key)
+    place = getattr(pygame, f"KSCAN_{chr(key).upper()}", 0) if key < 128 else 0
+    post(pygame.KEYDOWN if down else pygame.KEYUP, key=key, scancode=place)
 
 
 def tap(key):

@@ -21,6 +21,7 @@ from hotlap_cli.terminal.output import require_writable, say
 from hotlap_cli.terminal.result import print_result
 from hotlap_client import DEMO_FOLDER
 from hotlap_client.entrance import enter
+from hotlap_client.identity import own_key
 from hotlap_client.window import WindowOptions, WindowResult, play, require_display
 from hotlap_policies.drivers.spec import DriverSpec
 from hotlap_server.match.match import Conditions
@@ -48,7 +49,7 @@ def drive(
         str | None,
         typer.Argument(
             metavar="[URL]",
-            help="A server, an invitation or a seat's link.",
+            help="A server, an invitation, or the link of a seat or a driver.",
             show_default="a server of its own",
         ),
     ] = None,
@@ -132,7 +133,10 @@ def drive(
         course = load_track(track or "chicane", TrackOptions(width, scale, reverse, mirror))
         match = LocalMatch(
             Conditions(course, options.load_setting(setting_file), laps, seed, contact=contact),
-            [*(Car(spec, pace=level) for spec in opponents), Car(pupil, person=wish.driver)],
+            [
+                *(Car(spec, pace=level) for spec in opponents),
+                Car(pupil, wish.driver, own_key(None, str(wish.driver)), lasting=True),
+            ],
             Budget(budget_ms or DEFAULT_BUDGET.ms),
         )
         outcome = drive_locally(match, record=record, rematch=True)
@@ -145,15 +149,17 @@ def _visit(
 ) -> WindowResult:
     link = Address.parse(url)
     options.refuse(context, _OF_OWN_SERVER, "is for a server of its own; leave out the URL")
-    if watch or link.race is not None:
+    if watch or link.race or link.party:
         options.refuse(context, _OF_NEW_MATCH, "is for a new match, and this race is already made")
     if watch:
         options.refuse(context, ("record",), "needs a seat; leave out --watch")
     require_display()
-    place, invite = asyncio.run(enter(link, wish, watch=watch))
+    named = context.get_parameter_source("name")
+    keep_name = named is not None and named.name == "DEFAULT"
+    place, invite = asyncio.run(enter(link, wish, watch=watch, keep_name=keep_name))
     if place.token is None and not watch:
         say("This race takes no more drivers, so you watch it.")
     elif place.token is not None and link.token is None:
-        say(f"Friends join at {Address(invite, place.race)}")
-        say(f"Your own seat is at {place}")
+        say(f"Friends join at {Address(invite, party=place.party)}")
+        say(f"Your own, secret link, for another device: {Address(invite, driver=place.token)}")
     return play(place, WindowOptions(record, invite=invite))

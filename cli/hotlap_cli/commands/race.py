@@ -20,7 +20,10 @@ from hotlap_cli.terminal.output import open_page, require_writable, say
 from hotlap_cli.terminal.race import follow
 from hotlap_cli.terminal.result import print_result
 from hotlap_policies.drivers.spec import DriverSpec
+from hotlap_server.lobby.lobby import SERVER_STOPPED
 from hotlap_server.match.match import Conditions
+
+DEMO_S, RESULT_S = 3.0, 0.5
 
 
 def race(
@@ -64,10 +67,11 @@ def race(
 
     with contextlib.ExitStack() as stack:
         listener = stack.enter_context(listen("127.0.0.1", port))
-        match = assemble(stack, LocalMatch(conditions, cars, budget))
+        local = LocalMatch(conditions, cars, budget)
+        match = assemble(stack, local)
 
         async def run(stop: asyncio.Event) -> bool:
-            async with hosting(match, budget, listener) as (lobby, links):
+            async with hosting(match, local, listener) as (lobby, links):
                 if match.people:
                     lobby.resimulation.start()  # for their demos
                 for link in links:
@@ -75,10 +79,13 @@ def race(
                 if not headless:
                     open_page(str(links[0]))
                 await until(stop, follow(match))
-                if not headless and not stop.is_set():
-                    # For the page to be sent the result, and to fetch what was recorded.
-                    await asyncio.sleep(5 if any(p.recorder.ticks for p in match.people) else 0.5)
-                    await until(stop, lobby.resimulation.idle())
+                match.stop(SERVER_STOPPED)
+                # The server ends with this race, so a page must first fetch what was recorded.
+                if any(person.recorder.ticks and person.connected for person in match.people):
+                    await asyncio.sleep(DEMO_S)
+                    await lobby.resimulation.idle()
+                elif not (headless or stop.is_set()):
+                    await asyncio.sleep(RESULT_S)
             return stop.is_set()
 
         interrupted = run_stoppable(run)
@@ -91,4 +98,4 @@ def race(
     if interrupted:
         raise KeyboardInterrupt
     if match.replay is None:
-        raise HotlapError("the race did not start")
+        raise HotlapError(f"the race did not start: {match.ended_because}")

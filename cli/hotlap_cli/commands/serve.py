@@ -25,6 +25,7 @@ from hotlap_server.admission.tokens import new_token
 from hotlap_server.config import ServerConfig
 from hotlap_server.lobby.lobby import Lobby
 from hotlap_server.match.runtime import Runtime
+from hotlap_server.party.parties import Parties
 from hotlap_server.warm_up import compile_physics
 
 
@@ -82,7 +83,7 @@ def serve(
             access = Access.for_network(lan_address or network_address(), bound, token)
 
         async def run(stop: asyncio.Event) -> None:
-            async with serving(lobby, listener, access) as server:
+            async with serving(Parties(lobby), listener, access) as server:
                 say(f"Hotlap is at {server}")
                 if access.invite_url:
                     say(f"Others on the network reach it at {access.invite_url}")

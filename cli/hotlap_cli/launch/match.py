@@ -3,7 +3,7 @@
 import contextlib
 import socket
 from collections.abc import AsyncIterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from hotlap.errors import HotlapError
 from hotlap.latency.budget import Budget
@@ -14,11 +14,15 @@ from hotlap_cli.launch.server import open_results, serving
 from hotlap_cli.launch.services import Services, unreachable
 from hotlap_cli.terminal.output import say
 from hotlap_policies.drivers.spec import DriverSpec
+from hotlap_server.admission.tokens import driver_id, new_token
 from hotlap_server.config import ServerConfig
 from hotlap_server.lobby.lobby import Lobby
 from hotlap_server.match.match import Conditions, Match
 from hotlap_server.match.runtime import Runtime
 from hotlap_server.match.seats import Seat, person_seat, policy_seat
+from hotlap_server.party.live_party import Terms
+from hotlap_server.party.parties import Parties
+from hotlap_server.results.store import Driver
 from hotlap_server.warm_up import compile_physics
 
 LATECOMER_S = 600.0  # the time that a person has to open the link
@@ -30,6 +34,8 @@ class Car:
 
     driver: DriverSpec | None = None
     person: str | None = None  # their name
+    key: str = field(default_factory=new_token)  # which holds that person's seat
+    lasting: bool = False  # it is the person's own key, and not one for this race
     pace: Pace = "full"
     throttle_cap: float | None = None  # in place of the pace's
     name: str | None = None  # in place of the one that its service gives
@@ -73,7 +79,11 @@ def assemble(stack: contextlib.ExitStack, local: LocalMatch, *, in_league: bool 
     seats = []
     for at, car in enumerate(local.cars):
         seat = driven(at, car, car.driver) if car.driver else None
-        seat = person_seat(car.person, seat, LATECOMER_S) if car.person else seat
+        seat = (
+            person_seat(Driver(driver_id(car.key), car.person, car.lasting), seat)
+            if car.person
+            else seat
+        )
         assert seat is not None
         seats.append(seat)
     return Match(conditions, seats)
@@ -81,16 +91,20 @@ def assemble(stack: contextlib.ExitStack, local: LocalMatch, *, in_league: bool 
 
 @contextlib.asynccontextmanager
 async def hosting(
-    match: Match, budget: Budget, listener: socket.socket
+    match: Match, local: LocalMatch, listener: socket.socket, *, rematch: bool = False
 ) -> AsyncIterator[tuple[Lobby, list[Address]]]:
     """Runs the match. Gives a link for each person's seat, or else one to watch."""
-    config, results = ServerConfig(budget_ms=budget.ms, setting=match.conditions.setting), None
+    config, results = (
+        ServerConfig(budget_ms=local.budget.ms, setting=match.conditions.setting),
+        None,
+    )
     try:
         results = open_results(config)
     except HotlapError as error:  # a single race prints its result, so it can go ahead
         say(f"results will not be stored: {error}")
     lobby = Lobby(config, [match.conditions.track], Runtime(results))
-    async with serving(lobby, listener) as server:
-        lobby.open(match)
+    parties = Parties(lobby)
+    async with serving(parties, listener) as server:
+        parties.open(match, terms=Terms(single=not rematch, patience_s=LATECOMER_S))
         watch = replace(server, race=match.id)
-        yield lobby, [replace(watch, token=person.token) for person in match.people] or [watch]
+        yield lobby, [replace(watch, token=car.key) for car in local.cars if car.person] or [watch]

@@ -25,7 +25,9 @@ def drive_locally(
 ) -> WindowResult:
     """Counts down at once. Without `rematch`, the window closes by itself after the race."""
     require_display()
-    with Child("the server", functools.partial(_serve, local), grace_s=SHUTDOWN_S) as server:
+    with Child(
+        "the server", functools.partial(_serve, local, rematch), grace_s=SHUTDOWN_S
+    ) as server:
         seat = server.receive(START_S)
         try:
             return play(seat, WindowOptions(record, ready=True, rematch=rematch, caption=caption))
@@ -33,9 +35,9 @@ def drive_locally(
             server.close(SHUTDOWN_S)
 
 
-def _serve(local: LocalMatch, pipe: Connection) -> None:
+def _serve(local: LocalMatch, rematch: bool, pipe: Connection) -> None:
     async def serve() -> None:
-        async with hosting(match, local.budget, listen("127.0.0.1", 0)) as (_, links):
+        async with hosting(match, local, listen("127.0.0.1", 0), rematch=rematch) as (_, links):
             pipe.send(links[0])
             await asyncio.to_thread(pipe.recv)  # nothing is sent: it raises when the pipe closes
 

@@ -10,7 +10,7 @@ from fastapi import Depends
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from hotlap.wire.refusal import Refused
-from hotlap_server.admission.tokens import new_token, same_token
+from hotlap_server.admission.tokens import driver_id, new_token, same_token
 
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
@@ -37,9 +37,9 @@ class Access:
             return False
         return self.invite_url is not None
 
-    def require(self, token: str, *others: str, action: str) -> None:
-        """Refuses unless the token is the operator's or one of the others."""
-        if not any(same_token(known, token) for known in (self.operator_token, *others)):
+    def require(self, token: str, owner: str | None = None, *, action: str) -> None:
+        """Refuses unless the token is the operator's, or the key of the driver `owner`."""
+        if not (same_token(self.operator_token, token) or driver_id(token) == owner):
             raise Refused("forbidden", f"that token may not {action}")
 
 
@@ -56,14 +56,18 @@ def network_address() -> str:
     return addresses[0] if addresses else socket.gethostname()
 
 
-async def _bearer(
-    credentials: Annotated[
-        HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))
-    ],
-) -> str:
+_Credentials = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
+
+
+async def _bearer(credentials: _Credentials) -> str:
     if credentials is None:
         raise Refused("no_token", "this needs a token, as 'Authorization: Bearer TOKEN'")
     return credentials.credentials
 
 
+async def _caller(credentials: _Credentials) -> str | None:
+    return driver_id(credentials.credentials) if credentials else None
+
+
 Token = Annotated[str, Depends(_bearer)]
+Caller = Annotated[str | None, Depends(_caller)]  # the id of the driver whose key is shown, if any

@@ -1,5 +1,6 @@
-"""The secrets that hold a seat, or make someone the operator."""
+"""The secrets that make someone a driver, or the operator."""
 
+import hashlib
 import secrets
 
 
@@ -9,3 +10,8 @@ def new_token() -> str:
 
 def same_token(ours: str, theirs: str) -> bool:
     return secrets.compare_digest(ours.encode(), theirs.encode(errors="replace"))
+
+
+def driver_id(key: str) -> str:
+    """All that the server keeps of a driver's key. Keys are random, so a plain hash will do."""
+    return hashlib.sha256(key.encode(errors="replace")).hexdigest()[:32]

@@ -1,7 +1,6 @@
 """Knows whether a configured service is up, also while no race asks it anything."""
 
 import asyncio
-import contextlib
 from collections.abc import Callable
 
 from hotlap.errors import HotlapError
@@ -35,12 +34,7 @@ async def watch(service: Service, setting: Setting, report: Callable[[bool], Non
 
 async def _while_it_answers(channel: Channel) -> None:
     while channel.error is None:
-        pongs = channel.pongs
-        channel.ping()
-        with contextlib.suppress(TimeoutError):
-            await asyncio.wait_for(channel.ended.wait(), PING_S)
-        await channel.catch_up()
-        if channel.pongs == pongs and channel.error is None:
+        if not await channel.answers_ping(PING_S) and channel.error is None:
             raise HotlapError("it answers no ping")
 
 

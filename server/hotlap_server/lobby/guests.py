@@ -2,6 +2,7 @@
 
 import asyncio
 import functools
+import weakref
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -26,6 +27,8 @@ class Guests:
     def __init__(self, lobby: Lobby) -> None:
         self._lobby = lobby
         self._controls: dict[tuple[str, str], Channel] = {}
+        # A guest that comes back is the same service to the parties that still have it.
+        self._services = weakref.WeakValueDictionary[tuple[str, str], Service]()
         self._calls: dict[str, asyncio.Future[Channel]] = {}
 
     async def host(self, control: Channel, name: str, key: str) -> None:
@@ -45,13 +48,15 @@ class Guests:
             raise Refused("name_taken", f"the name '{name}' is taken; choose another")
         self._controls[guest] = control
         dial = functools.partial(self._call, guest, RateLimit(CALLS_PER_S, CALLS))
-        services[name] = Service(name, dial, guest=True)
+        services[name] = self._services.setdefault(guest, Service(name, dial, guest=True))
+        self._lobby.on_guest()
         try:
             control.send(pack({"welcome": name}))
             await control.recv()  # a guest says nothing more here, so this waits for it to leave
         finally:
             if self._controls.get(guest) is control:
                 del self._controls[guest], services[name]
+                self._lobby.on_guest()
 
     async def put_through(self, channel: Channel, ticket: str) -> None:
         call = self._calls.pop(ticket, None)

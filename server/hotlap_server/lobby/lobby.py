@@ -5,13 +5,13 @@ import contextlib
 import functools
 import itertools
 import logging
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
 from hotlap.errors import HotlapError
 from hotlap.race.plan import MAX_CARS, patience_s
 from hotlap.tracks.track import Track
-from hotlap.wire.api import MAX_LOBBY_CARS, MatchRequest, OpponentChoice
+from hotlap.wire.api import OpponentChoice, RaceSettings
 from hotlap.wire.policy.link import Service
 from hotlap.wire.refusal import Refused
 from hotlap_server.admission.quota import Quota
@@ -20,18 +20,28 @@ from hotlap_server.config import ServerConfig
 from hotlap_server.lobby import availability
 from hotlap_server.match.match import SERVER_FULL, Conditions, Match
 from hotlap_server.match.runtime import Runtime
-from hotlap_server.match.seats import Seat, person_seat, policy_seat
+from hotlap_server.match.seats import Seat, policy_seat
 from hotlap_server.results.resimulation import Resimulation
 
 MAX_RACES, VISITORS_RACES = 200, 3
 VISITORS_LAPS, VISITORS_RACE_S = 20, 1800
 MAX_LOCKSTEP_RACES = 2  # each takes all the processor time that it can get
 KEPT_ENDED = 200
-KEEP_ENDED_S = 600.0  # for results, rematches and demos; replays are stored for longer
+KEEP_ENDED_S = 600.0  # after that, only its stored result is left
 INTERVAL_S = 4.0  # between the races that are always on
 FAREWELL_S = 5.0
+SERVER_STOPPED = "the server was stopped"
 
 log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Lineup:
+    """A race without its people."""
+
+    conditions: Conditions
+    opponents: list[Seat]
+    pupil: Seat | None
 
 
 class Lobby:
@@ -46,6 +56,9 @@ class Lobby:
         self.down: set[Service] = set()
         self.matches: dict[str, Match] = {}
         self.featured: Match | None = None
+        self.on_guest: Callable[[], None] = lambda: None  # when one comes or goes
+        self.closing = False
+        self._opened_by: dict[Match, Visitor] = {}
         self._running: dict[asyncio.Task[None], Match] = {}
         self._races = Quota("races", MAX_RACES, VISITORS_RACES)
         self.runtime.metrics.races.set_function(lambda: len(self._running))
@@ -55,51 +68,49 @@ class Lobby:
             raise Refused("not_found", "no such race; it may be over")
         return self.matches[race]
 
-    def create(self, request: MatchRequest, visitor: Visitor) -> Match:
-        if request.track not in self.tracks:
+    def line_up(
+        self, settings: RaceSettings, visitor: Visitor, *, lockstep: bool = False
+    ) -> Lineup:
+        if settings.track not in self.tracks:
             raise Refused("not_found", f"no such track; this server has {', '.join(self.tracks)}")
-        # The person comes last, and so starts a race with contact from the back.
-        seats = [self._seat(choice, request.budget_ms) for choice in request.opponents]
+        opponents = [self._seat(choice, settings.budget_ms) for choice in settings.opponents]
         pupil = None
-        if request.pupil is not None:
-            if request.driver is None:
-                raise HotlapError("a pupil needs a driver to correct it")
-            pupil = self._seat(OpponentChoice(name=request.pupil), request.budget_ms)
-        if request.driver is not None:
-            seats.append(person_seat(request.driver, pupil))
-        if len(seats) > MAX_LOBBY_CARS:
-            raise HotlapError(f"a match takes at most {MAX_LOBBY_CARS} cars")
+        if settings.pupil is not None:
+            pupil = self._seat(OpponentChoice(name=settings.pupil), settings.budget_ms)
         conditions = Conditions(
-            self.tracks[request.track],
+            self.tracks[settings.track],
             self.config.setting,
-            request.laps,
-            request.seed,
-            request.time_limit_s,
-            request.contact,
-            request.lockstep,
+            settings.laps,
+            settings.seed,
+            settings.time_limit_s,
+            settings.contact,
+            lockstep,
         )
-        return self.open(Match(_allowed(conditions, visitor), seats), visitor)
+        return Lineup(allowed(conditions, visitor), opponents, pupil)
 
-    def open(self, match: Match, visitor: Visitor = SERVER_ITSELF) -> Match:
-        lockstep_races = sum(other.conditions.lockstep for other in self._running.values())
-        if match.conditions.lockstep and lockstep_races >= MAX_LOCKSTEP_RACES:
-            raise Refused("server_full", f"at most {MAX_LOCKSTEP_RACES} lockstep races run at once")
-        if self.runtime.beat.is_full:
-            raise Refused("server_full", SERVER_FULL)
-        self._races.take(visitor)
-        self._start(match).add_done_callback(lambda _: self._races.give_back(visitor))
+    def has_lost(self, service: Service) -> bool:
+        """Whether it is a guest that has left. Another of its name does not stand in for it."""
+        return service.guest and self.services.get(service.name) is not service
+
+    def open(
+        self, match: Match, visitor: Visitor = SERVER_ITSELF, *, replacing: Match | None = None
+    ) -> Match:
+        """One that is `replacing` a race that has not ended takes over its place in the limits."""
+        if self.closing:
+            raise Refused("unavailable", SERVER_STOPPED)
+        if replacing is not None and replacing in self._opened_by:
+            self._opened_by[match] = self._opened_by.pop(replacing)
+        else:
+            lockstep_races = sum(other.conditions.lockstep for other in self._running.values())
+            if match.conditions.lockstep and lockstep_races >= MAX_LOCKSTEP_RACES:
+                reason = f"at most {MAX_LOCKSTEP_RACES} lockstep races run at once"
+                raise Refused("server_full", reason)
+            if self.runtime.beat.is_full:
+                raise Refused("server_full", SERVER_FULL)
+            self._races.take(visitor)
+            self._opened_by[match] = visitor
+        self._start(match)
         return match
-
-    def rematch(self, match: Match, car: int, visitor: Visitor) -> Match:
-        """The next race of the same cars. Whoever asks first makes it, and the others follow."""
-        follower = self.matches.get(match.next_race or "")
-        if follower is None or follower.ended.is_set():
-            conditions = _allowed(match.conditions, visitor)
-            follower = self.open(Match(conditions, match.rematch_seats()), visitor)
-            match.next_race = follower.id
-            match.audience.new_info()
-        match.leave(car)
-        return follower
 
     async def watch_services(self) -> None:
         """Keeps `down` up to date, until it is cancelled."""
@@ -136,9 +147,10 @@ class Lobby:
 
     async def close(self) -> None:
         """Ends every race where it stands, and stores what it came to."""
+        self.closing = True
         self.resimulation.close()
         for match in self._running.values():
-            match.stop()
+            match.stop(SERVER_STOPPED)
         if self._running:
             _, slow = await asyncio.wait(list(self._running), timeout=FAREWELL_S)
             for task in slow:
@@ -155,26 +167,33 @@ class Lobby:
         budget_ms = choice.budget_ms or budget_ms or service.budget_ms or self.config.budget_ms
         return policy_seat(service, budget_ms, choice.pace)
 
-    def _start(self, match: Match) -> asyncio.Task[None]:
+    def _start(self, match: Match) -> None:
         self.matches[match.id] = match
         task = asyncio.create_task(match.run(self.runtime))
         self._running[task] = match
         task.add_done_callback(self._ended)
-        return task
 
     def _ended(self, task: asyncio.Task[None]) -> None:
         match = self._running.pop(task)
         if not task.cancelled() and (error := task.exception()):
             log.error("race %s failed", match.id, exc_info=error)
-        asyncio.get_running_loop().call_later(KEEP_ENDED_S, self.matches.pop, match.id, None)
+        if visitor := self._opened_by.pop(match, None):
+            self._races.give_back(visitor)
+        asyncio.get_running_loop().call_later(KEEP_ENDED_S, self._forget, match.id)
         # It moves to the end of the dictionary, so that the first to end are the first forgotten.
         self.matches[match.id] = self.matches.pop(match.id, match)
-        ended = [race for race, other in self.matches.items() if other.ended.is_set()]
+        ended = [one.id for one in self.matches.values() if one.ended.is_set() and not one.held]
         for race in ended[:-KEPT_ENDED]:
             del self.matches[race]
 
+    def _forget(self, race: str) -> None:
+        if race in self.matches and self.matches[race].held:
+            asyncio.get_running_loop().call_later(KEEP_ENDED_S, self._forget, race)
+        else:
+            self.matches.pop(race, None)
 
-def _allowed(conditions: Conditions, visitor: Visitor) -> Conditions:
+
+def allowed(conditions: Conditions, visitor: Visitor) -> Conditions:
     """Refuses what a visitor may not ask for, and cuts the usual time limit down to theirs."""
     if visitor.trusted:
         return conditions

@@ -54,5 +54,5 @@ class Clock:
             overruns=self._overruns,
             dropped_ticks=self._dropped,
             waited_ms=round(self._waited_ns / 1e6, 3),
-            lateness_ms=Percentiles.of(self._lateness_ms),
+            lateness_ms=Percentiles.of(self._lateness_ms[:]),
         )

@@ -24,6 +24,8 @@ class LiveRace:
         self.race = Race(plan)
         self.unpaused = asyncio.Event()
         self.unpaused.set()
+        self.milestone = asyncio.Event()  # set when a person ends a lap, or their race
+        self._milestones = 0
         self._people = [
             (car, seat.person, seat.service is not None)
             for car, seat in enumerate(seats)
@@ -37,6 +39,12 @@ class LiveRace:
         """Ends the race before its next tick. Cars that have not finished stay `running`."""
         self._stopping = True
         self.unpaused.set()
+
+    @property
+    def is_deserted(self) -> bool:
+        """Whether it had people, and all of them have retired."""
+        retired = self.race.retired_at
+        return bool(self._people) and all(car in retired for car, *_ in self._people)
 
     @property
     def clock_report(self) -> ClockReport:
@@ -100,17 +108,23 @@ class LiveRace:
         driving = [p.drive(race, car, correcting=pupil) for car, p, pupil in self._people]
         race.step()
         self._leader.note(race.world)
+        milestones = 0
         for (car, person, _), has_wheel in zip(self._people, driving, strict=True):
             person.recorder.note(race, car, driving=has_wheel)
-        if race.left_at and self._people:
-            retired = race.retired_at
-            if all(car in retired for car, *_ in self._people):
-                self.stop()  # everyone has left
+            milestones += len(race.world.scores[car].laps_s) + (car in race.left_at)
+        if milestones != self._milestones:
+            self._milestones = milestones
+            self.milestone.set()
+            if self.is_deserted:
+                self.stop()
 
     async def _pause(self, clock: Clock, beat: Beat) -> None:
         try:
             await asyncio.wait_for(self.unpaused.wait(), MAX_PAUSE_S)
         except TimeoutError:
-            self.stop()
+            for car, person, _ in self._people:
+                person.retired_because = f"the pause lasted over {MAX_PAUSE_S // 60} minutes"
+                self.race.retire(car)
+            self.unpaused.set()
         await beat.wait(next_beat(perf_counter_ns()))
         clock.resume(perf_counter_ns())

@@ -4,33 +4,29 @@ import asyncio
 import contextlib
 import logging
 import secrets
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass
 from time import monotonic, perf_counter_ns
 
 from hotlap.errors import HotlapError
 from hotlap.files.replay import Replay
 from hotlap.race.plan import Entry, RacePlan, distinct
-from hotlap.race.recorder import Recorder
-from hotlap.race.result import RaceResult
 from hotlap.setting import Setting
 from hotlap.tracks.track import Track
-from hotlap.wire.api import MAX_LOBBY_CARS, CarInfo, Phase, RaceInfo
+from hotlap.wire.api import ENDED, MAX_LOBBY_CARS, CarInfo, Phase, RaceInfo
 from hotlap.wire.channel import Message
 from hotlap.wire.policy.link import QUIET_WAIT_S, first_answer_notice
-from hotlap.wire.refusal import Refused
 from hotlap.wire.stream import Format, encode_frame
-from hotlap_server.admission.tokens import new_token, same_token
 from hotlap_server.match.beat import Beat
 from hotlap_server.match.live_race import LiveRace
 from hotlap_server.match.policy_connections import PolicyConnections
+from hotlap_server.match.record import Record
 from hotlap_server.match.runtime import Runtime
 from hotlap_server.match.seats import Person, Seat
-from hotlap_server.results.store import Results
 from hotlap_server.streaming.audience import Audience
 
 COUNTDOWN_S = 3.0
 COUNTDOWN_FRAME_S = 0.05
-MAX_WAITING_S = 1800.0
 MAX_ROOM_WAIT_S = 10.0
 SERVER_FULL = "the server is full, and cannot run another race on time; try again in a minute"
 
@@ -53,36 +49,53 @@ class Conditions:
 
 
 class Match:
+    """One with people waits for `start`, which is their party's to call."""
+
     def __init__(self, conditions: Conditions, seats: list[Seat]) -> None:
         self.id = secrets.token_hex(6)
         self.conditions, self.seats = conditions, seats
-        people = self.people
-        if conditions.lockstep and people:
+        if conditions.lockstep and self.people:
             raise HotlapError("a person cannot drive in lockstep, which has no clock")
-        self.token = people[0].token if people else new_token()
+        self.owner: str | None = None  # the id of the driver who may end it
+        self.held = False  # someone is still at it, so it must not be forgotten
+        self.on_change: Callable[[], object] = lambda: None
         self.phase: Phase = "waiting"
         self.notices: list[str] = []
         self.next_race: str | None = None
-        self.result: RaceResult | None = None
-        self.replay: Replay | None = None
-        self.live = self._line_up({})
+        self.ended_because: str | None = None
+        self.replay: Replay | None = None  # of the whole race
+        self.record = Record(self.id, lockstep=conditions.lockstep, changed=self._changed)
+        self.live = self._line_up(seats, {})
         self.audience = Audience(self._frame)
         self.ended = asyncio.Event()
         self._waiting_for: list[str] = []  # notices that go when the wait is over
         self._info: tuple[int, RaceInfo] | None = None
-        self._cancelled_because: str | None = None
         self._go_at_ns = 0
-        self._closed = self._stopping = self._concluding = False
+        self._closed = asyncio.Event()
+        self._stopping = self._called_off = self._concluding = False
+        if not self.people:
+            self.start()
 
     @property
     def people(self) -> list[Person]:
         return [seat.person for seat in self.seats if seat.person is not None]
 
-    def car_of(self, token: str) -> int | None:
+    @property
+    def has_begun(self) -> bool:
+        return self.live.race.tick > 0 and not self._called_off
+
+    def car_of(self, driver: str) -> int | None:
         for car, seat in enumerate(self.seats):
-            if seat.person is not None and same_token(seat.person.token, token):
+            if seat.person is not None and seat.person.driver.id == driver:
                 return car
         return None
+
+    def person(self, driver: str) -> Person | None:
+        return None if (car := self.car_of(driver)) is None else self.seats[car].person
+
+    def is_over_for(self, car: int) -> bool:
+        """Only once that is stored, so that what anyone is told survives a crash of the server."""
+        return self.phase in ENDED or self.record.has_end_of(car)
 
     def info(self) -> RaceInfo:
         """Kept until it changes, since the lobby lists every race for every visitor."""
@@ -107,45 +120,47 @@ class Match:
                     budget_ms=seat.budget_ms,
                     throttle_cap=seat.throttle_cap,
                     ready=seat.person is None or seat.person.ready,
-                    connected=seat.person is None or seat.person.connections > 0,
+                    connected=seat.person is None or seat.person.connected,
                 )
                 for seat, entry in zip(self.seats, self.live.race.plan.entries, strict=True)
             ],
-            joinable=self._join_refusal() is None,
-            notices=self.notices + self._waiting_for,
-            cancelled_because=self._cancelled_because,
+            joinable=not self._closed.is_set() and len(self.seats) < MAX_LOBBY_CARS,
+            notices=[*self.notices, *self._waiting_for, *filter(None, [self.record.problem])],
+            ended_because=self.ended_because,
+            stored=self.record.stored,
             next_race=self.next_race,
-            result=self.result,
+            result=self.replay.result if self.replay else None,
         )
 
-    def join(self, seat: Seat) -> None:
-        if refusal := self._join_refusal():
-            raise refusal
-        self._reseat([*self.seats, seat])
+    def reseat(self, seats: list[Seat]) -> None:
+        """Before the start. If they do not fit, nothing changes."""
+        self.live, self.seats = self._line_up(seats, {}), seats
+        self.audience.new_info()
 
-    def leave(self, car: int) -> None:
-        if self.phase == "waiting" and not self._closed:
-            rest = [seat for other, seat in enumerate(self.seats) if other != car]
-            if any(seat.person for seat in rest):
-                self._reseat(rest)
-            else:
-                self.stop()
-        elif not (self.ended.is_set() or self._concluding) and car in self.live.race.world.running:
+    def retire(self, driver: str, because: str) -> None:
+        car, person = self.car_of(driver), self.person(driver)
+        if person and car is not None and car in self.live.race.running and not self._concluding:
+            person.retired_because = because
             self.live.race.retire(car)
             self.pause(False)
 
     def start(self) -> None:
-        """Starts without waiting for those who are not ready."""
-        self._closed = True
+        self._closed.set()
 
     def pause(self, paused: bool) -> None:
-        if len(self.people) == 1 and self.phase in ("running", "paused"):
+        is_driving = any(self.seats[car].person for car in self.live.race.running)
+        may = len(self.people) == 1 and (is_driving or not paused)
+        if may and self.phase in ("running", "paused") and not self._concluding:
             (self.live.unpaused.clear if paused else self.live.unpaused.set)()
             self._enter("paused" if paused else "running")
 
-    def stop(self) -> None:
-        self._stopping = True
-        self.live.stop()
+    def stop(self, because: str) -> None:
+        """One that has not begun is called off, and leaves no result."""
+        if not (self._stopping or self._concluding):
+            self._stopping, self._called_off = True, not self.has_begun
+            self.ended_because = because
+            self._closed.set()
+            self.live.stop()
 
     def notify(self, notice: str) -> None:
         log.warning("%s", notice)
@@ -153,27 +168,20 @@ class Match:
         self.audience.new_info()
 
     async def run(self, runtime: Runtime) -> None:
+        self.record.results = runtime.results
         try:
-            await self._wait_for_people()
+            await self._closed.wait()
             if not self._stopping:
                 await self._race(runtime)
-            if self.live.race.tick:
-                await self._conclude(runtime.results)
+            if self.has_begun:
+                await self._conclude()
+        except Exception:
+            self.ended_because = "the server failed; its log says how"
+            raise
         finally:
-            self._enter("finished" if self.result else "cancelled")
+            self._concluding = True
             self.ended.set()
-
-    async def _wait_for_people(self) -> None:
-        began = monotonic()
-        while not (self._closed or self._stopping or all(p.ready for p in self.people)):
-            await asyncio.sleep(COUNTDOWN_FRAME_S)
-            for car, seat in enumerate(self.seats):
-                if seat.person is not None and seat.person.has_gone:
-                    self.leave(car)
-                    break
-            if monotonic() - began > MAX_WAITING_S:
-                self.stop()
-        self._closed = True
+            self._enter("finished" if self.replay else "cancelled")
 
     async def _race(self, runtime: Runtime) -> None:
         lockstep, show = self.conditions.lockstep, self.audience.new_frame
@@ -186,14 +194,13 @@ class Match:
                 await self._wait_for_room(runtime.beat, stack)
             if self._stopping:
                 return
-            gone = list(self.live.race.left_at)
-            self.live = self._line_up(policies.model_hashes())
-            for car in gone:
-                self.live.race.retire(car)
+            self.live = self._line_up(self.seats, policies.model_hashes())
             self._enter("running")
             if lockstep:
                 await self.live.run_in_lockstep(policies, show)
             else:
+                storing = self.record.keep_up(self.live, self.seats)
+                stack.callback(asyncio.create_task(storing).cancel)
                 await self.live.run(policies, runtime, show)
 
     async def _prepare(self, policies: PolicyConnections, stack: contextlib.AsyncExitStack) -> None:
@@ -221,8 +228,7 @@ class Match:
         began = monotonic()
         while not (beat.has_room or self._stopping):
             if monotonic() - began > MAX_ROOM_WAIT_S:
-                self._cancelled_because = SERVER_FULL
-                self.stop()
+                self.stop(SERVER_FULL)
             elif monotonic() - began > QUIET_WAIT_S:
                 self._say_waiting(["the server is busy; waiting for room"])
             await asyncio.sleep(COUNTDOWN_FRAME_S)
@@ -245,60 +251,32 @@ class Match:
             self._restart_countdown()
             self.audience.new_info()
 
-    async def _conclude(self, results: Results | None) -> None:
-        live, self._concluding = self.live, True
-        self.replay = await asyncio.to_thread(
-            lambda: Replay.of(live.race, live.race.result(live.clock_report))
-        )
-        # Stored before it is announced, so a race that anyone saw finish survives a crash.
-        if results is not None:
-            try:
-                await asyncio.to_thread(
-                    results.store, self.id, self.replay, lockstep=self.conditions.lockstep
-                )
-            except HotlapError as error:
-                self.notify(f"the result was not stored: {error}")
-        self.result = self.replay.result
+    async def _conclude(self) -> None:
+        self._concluding = True
+        if self.live.race.running and self.ended_because is None:
+            deserted = self.live.is_deserted
+            self.ended_because = "every person had retired" if deserted else "its time was up"
+        await self.record.store(self.live, self.seats, self.ended_because)
+        if self.record.problem:
+            log.warning("%s", self.record.problem)
+        self.replay = self.record.replay
 
-    def _join_refusal(self) -> Refused | None:
-        if self.phase != "waiting" or self._closed or not self.people:
-            return Refused("race_started", "this race has already started")
-        is_full = len(self.seats) >= MAX_LOBBY_CARS
-        return Refused("race_full", "this race is full") if is_full else None
-
-    def _reseat(self, seats: list[Seat]) -> None:
-        before, self.seats = self.seats, seats
-        try:
-            self.live = self._line_up({})
-        except HotlapError:
-            self.seats = before
-            raise
-        self.audience.new_info()
-
-    def _line_up(self, model_hashes: dict[int, str | None]) -> LiveRace:
-        names = distinct(seat.name for seat in self.seats)
+    def _line_up(self, seats: list[Seat], model_hashes: dict[int, str | None]) -> LiveRace:
+        names = distinct(seat.name for seat in seats)
         entries = tuple(
-            seat.entry(names[car], model_hashes.get(car)) for car, seat in enumerate(self.seats)
+            seat.entry(names[car], model_hashes.get(car)) for car, seat in enumerate(seats)
         )
-        return LiveRace(self.conditions.plan(entries), self.seats)
+        return LiveRace(self.conditions.plan(entries), seats)
 
     def _enter(self, phase: Phase) -> None:
         self.phase = phase
+        self._changed()
+
+    def _changed(self) -> None:
+        self.on_change()
         self.audience.new_info()
 
     def _frame(self, format: Format) -> Message:
         is_counting = self.phase == "countdown" and not self._waiting_for
         left_ns = max(self._go_at_ns - perf_counter_ns(), 0) if is_counting else 0
         return encode_frame(self.live.race.tick, left_ns / 1e9, self.live.car_frames(), format)
-
-    def rematch_seats(self) -> list[Seat]:
-        """The same cars. Each person keeps the token, and goes on recording if they were."""
-        return [
-            seat
-            if seat.person is None
-            else replace(
-                seat,
-                person=Person(seat.person.token, recorder=Recorder(on=seat.person.recorder.on)),
-            )
-            for seat in self.seats
-        ]

@@ -1,7 +1,6 @@
 """Who sits in a car: a policy service, a person, or a person who corrects a policy."""
 
 from dataclasses import dataclass, field, replace
-from time import monotonic
 
 from hotlap.latency.budget import HOLD_TICKS
 from hotlap.race.plan import Entry
@@ -10,27 +9,22 @@ from hotlap.race.rules import Action, Race
 from hotlap.wire.api import THROTTLE_CAPS, Pace
 from hotlap.wire.policy.link import Service
 from hotlap.wire.stream import Input
-from hotlap_server.admission.tokens import new_token
-
-PATIENCE_S = 20.0  # an absence before the start that costs a person the seat
+from hotlap_server.results.store import Driver
 
 
 @dataclass(eq=False)
 class Person:
-    token: str = field(default_factory=new_token)
+    """A driver in one race."""
+
+    driver: Driver
     ready: bool = False
-    connections: int = 0
-    last_seen: float = field(default_factory=monotonic)
+    connected: bool = False
+    retired_because: str | None = None  # unless it was for their silence
     recorder: Recorder = field(default_factory=Recorder)
-    patience_s: float = PATIENCE_S
     applied_id: int = 0
     _input: tuple[Action, bool, int] | None = None  # with its `hands_on` and `id`
     _action: Action | None = None
     _heard_tick: int = 0
-
-    @property
-    def has_gone(self) -> bool:
-        return not self.connections and monotonic() - self.last_seen > self.patience_s
 
     def hear(self, message: Input) -> None:
         action = min(max(message.steer, -1.0), 1.0), min(max(message.throttle, 0.0), 1.0)
@@ -74,6 +68,8 @@ def policy_seat(service: Service, budget_ms: float, pace: Pace = "full") -> Seat
     return Seat(name, service, budget_ms, THROTTLE_CAPS[pace])
 
 
-def person_seat(name: str, pupil: Seat | None = None, patience_s: float = PATIENCE_S) -> Seat:
+def person_seat(driver: Driver, pupil: Seat | None = None) -> Seat:
     """A `pupil` drives the car until the person takes the wheel."""
-    return replace(pupil or Seat(name), name=name, person=Person(patience_s=patience_s))
+    if pupil is None:
+        return Seat(driver.name, person=Person(driver))
+    return replace(pupil, name=f"{pupil.name} corrected by {driver.name}", person=Person(driver))

@@ -33,6 +33,7 @@ class Resimulation:
         self._jobs = Quota("replays, ghosts and demos in the making", MAX_JOBS, VISITORS_JOBS)
         self._turn = asyncio.Lock()
         self._child: Child | None = None
+        self._closed = False
 
     def start(self) -> Child:
         if self._child is None or not self._child.process.is_alive():
@@ -50,11 +51,14 @@ class Resimulation:
             pass
 
     def close(self) -> None:
+        self._closed = True
         if self._child is not None:
             self._child.process.kill()
 
     async def _in_turn(self, job: Callable[[], Product]) -> Product:
         async with self._turn:
+            if self._closed:
+                raise Refused("unavailable", "the server is being stopped")
             return await asyncio.to_thread(self._exchange, job)
 
     def _exchange(self, job: Callable[[], Product]) -> Product:

@@ -1,26 +1,57 @@
-"""Finished races and their replays, in one SQLite file of bounded size."""
+"""Races, their replays and who drove them, in one SQLite file of bounded size."""
 
-import contextlib
 import hashlib
 import io
+import json
+import math
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
 from hotlap.errors import HotlapError
 from hotlap.files.replay import Replay, load_replay
 from hotlap.latency.budget import DEFAULT_BUDGET
 from hotlap.race.plan import Entry
+from hotlap.race.recorder import Span
 from hotlap.race.result import RaceResult
-from hotlap.setting import Setting
+from hotlap.setting import TICK_RATE, Setting
 from hotlap.tracks.track import Track
-from hotlap.wire.api import THROTTLE_CAPS, BestLap, Board, Pace, StoredCar, StoredRace, Tally
+from hotlap.wire.api import THROTTLE_CAPS, BestLap, Board, StoredCar, StoredRace, Tally, Whose
 from hotlap.wire.refusal import Refused
+from hotlap_server.results.database import migrate, transaction
+from hotlap_server.results.duel import duel_of
 
-SCHEMA_VERSION = 1
 BOARD_PLACES = 10
-SCHEMA = Path(__file__).with_name("results.sql")
+
+_WHOSE: dict[Whose, str] = {
+    "all": "1",
+    "people": "people",
+    "mine": "id IN (SELECT race FROM cars WHERE driver = :driver)",
+}
+_RACES = """
+    SELECT id, finished_at, result, ended_because, (
+        SELECT json_group_object(car, json_array(name, driver = :driver, json(spans)))
+        FROM cars WHERE race = races.id
+    ) AS cars
+    FROM races WHERE {} AND finished_at < :before ORDER BY finished_at DESC LIMIT :limit
+"""
+
+
+@dataclass(frozen=True)
+class Driver:
+    """A person, as the server knows them."""
+
+    id: str  # the hash of their key
+    name: str
+    lasting: bool = True  # else the server made their key up, and their laps rank by their name
+
+
+@dataclass(frozen=True)
+class Participant:
+    driver: Driver
+    spans: list[Span]  # that they recorded
 
 
 def course_of(track: Track, setting: Setting) -> str:
@@ -29,25 +60,31 @@ def course_of(track: Track, setting: Setting) -> str:
     return hashlib.sha256(walls + setting.model_dump_json().encode()).hexdigest()
 
 
-def identity_of(entry: Entry) -> str:
+def identity_of(entry: Entry, participant: Participant | None) -> str:
     if entry.model_sha256:
         return f"model:{entry.model_sha256}"
+    if entry.is_human and participant and participant.driver.lasting:
+        return f"driver:{participant.driver.id}"
     return f"{'human' if entry.is_human else 'service'}:{entry.name}"
 
 
 class Results:
-    """Each call opens its own connection, so any thread or process may use the file."""
+    """Any thread or process may use it. `driver` is always a driver's id."""
 
     def __init__(self, path: Path, keep_mb: float) -> None:
         self._path, self._keep_bytes = path, keep_mb * 1e6
-        with self._transaction() as db:
-            version = db.execute("PRAGMA user_version").fetchone()[0]
-            if version == 0:
-                db.executescript(SCHEMA.read_text(encoding="utf-8"))
-            elif version != SCHEMA_VERSION:
-                raise HotlapError(f"{path}: results of a newer Hotlap (schema {version}); upgrade")
+        migrate(path)
 
-    def store(self, race: str, replay: Replay, *, lockstep: bool) -> None:
+    def store(
+        self,
+        race: str,
+        replay: Replay,
+        *,
+        lockstep: bool,
+        people: Mapping[int, Participant] = {},
+        ended_because: str | None = None,
+    ) -> None:
+        """It takes the place of what was stored of that race earlier. `people` are by car."""
         plan, result, packed = replay.log.plan, replay.result, replay.pack()
         row = (
             race,
@@ -57,50 +94,82 @@ class Results:
             plan.setting.model_dump_json(),
             plan.contact,
             lockstep,
-            *(_duel(replay) or (None, None)),
+            *(duel_of(replay) or (None, None)),
             result.model_dump_json(),
+            ended_because,
+            any(entry.is_human or entry.corrected for entry in plan.entries),
         )
-        with self._transaction() as db:
-            db.execute("INSERT INTO races VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
+        with transaction(self._path) as db:
+            _strike(db, race)
+            db.execute("INSERT INTO races VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
             db.execute("INSERT INTO replays VALUES (?, ?)", (race, packed))
             for car, (entry, told) in enumerate(zip(plan.entries, result.cars, strict=True)):
-                best = min(told.laps_s, default=None)
-                ranked = best is not None and not entry.corrected
+                best, person = min(told.laps_s, default=None), people.get(car)
                 db.execute(
-                    "INSERT INTO cars VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                    "INSERT INTO cars VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                     (
                         race,
                         car,
                         entry.name,
-                        identity_of(entry),
+                        identity_of(entry, person),
                         entry.is_human,
                         entry.budget_ms or DEFAULT_BUDGET.ms,
-                        best if ranked else None,
+                        None if entry.corrected else best,
                         told.laps_s.index(best) if best else None,
+                        person and person.driver.id,
+                        person and json.dumps(person.spans),
                     ),
                 )
+            drivers = [(person.driver.id, person.driver.name) for person in people.values()]
+            db.executemany("INSERT OR REPLACE INTO drivers VALUES (?, ?)", drivers)
             self._make_room(db, race)
 
-    def history(self, limit: int, before: float) -> Iterator[StoredRace]:
+    def history(
+        self, limit: int, before: float, whose: Whose = "all", driver: str | None = None
+    ) -> Iterator[StoredRace]:
         """Reads the file at once, and parses each race when it is asked for."""
-        with self._transaction() as db:
-            rows = db.execute(
-                "SELECT id, finished_at, result FROM races WHERE finished_at < ? "
-                "ORDER BY finished_at DESC LIMIT ?",
-                (before, limit),
-            ).fetchall()
-        return (_summary(race, at, RaceResult.model_validate_json(text)) for race, at, text in rows)
+        values = {"limit": limit, "before": before, "driver": driver}
+        with transaction(self._path) as db:
+            return map(_summary, db.execute(_RACES.format(_WHOSE[whose]), values).fetchall())
 
-    def boards(self, track: Track, setting: Setting) -> list[Board]:
+    def race(self, race: str, driver: str | None = None) -> StoredRace:
+        values = {"race": race, "limit": 1, "before": math.inf, "driver": driver}
+        with transaction(self._path) as db:
+            return _summary(_found(db.execute(_RACES.format("id = :race"), values).fetchone()))
+
+    def recording(self, race: str, driver: str) -> tuple[int, list[Span]]:
+        """The driver's car in that race, and the ticks that they recorded."""
+        self.race(race)
+        with transaction(self._path) as db:
+            query = "SELECT car, spans FROM cars WHERE race = ? AND driver = ?"
+            row = db.execute(query, (race, driver)).fetchone()
+        if row is None:
+            raise Refused("no_seat", "that token holds no seat in this race")
+        return row["car"], [(first, end) for first, end in json.loads(row["spans"])]
+
+    def amend_recording(self, race: str, driver: str, spans: list[Span]) -> None:
+        with transaction(self._path) as db:
+            values = json.dumps(spans), race, driver
+            db.execute("UPDATE cars SET spans = ? WHERE race = ? AND driver = ?", values)
+
+    def name_of(self, driver: str) -> str | None:
+        with transaction(self._path) as db:
+            row = db.execute("SELECT name FROM drivers WHERE id = ?", (driver,)).fetchone()
+        return str(row["name"]) if row else None
+
+    def boards(self, track: Track, setting: Setting, driver: str | None = None) -> list[Board]:
+        """The first places, and the driver's own wherever it is."""
         boards: dict[tuple[float, bool, bool], list[BestLap]] = {}
-        with self._transaction() as db:
-            for budget_ms, contact, lockstep, name, human, lap_s, race, car, lap in db.execute(
-                "SELECT budget_ms, contact, lockstep, name, human, best_lap_s, race, car, best_lap "
-                "FROM ranking WHERE course = ? AND place <= ? "
+        with transaction(self._path) as db:
+            for budget_ms, contact, lockstep, *lap in db.execute(
+                "SELECT budget_ms, contact, lockstep, place, coalesce(drivers.name, ranking.name), "
+                "human, coalesce(driver = :driver, 0), best_lap_s, race, car, best_lap "
+                "FROM ranking LEFT JOIN drivers ON identity = 'driver:' || drivers.id "
+                "WHERE course = :course AND (place <= :places OR driver = :driver) "
                 "ORDER BY lockstep, contact, budget_ms, place",
-                (course_of(track, setting), BOARD_PLACES),
+                {"course": course_of(track, setting), "places": BOARD_PLACES, "driver": driver},
             ):
-                best = BestLap(name=name, human=human, lap_s=lap_s, race=race, car=car, lap=lap)
+                best = BestLap.model_validate(dict(zip(BestLap.model_fields, lap, strict=True)))
                 boards.setdefault((budget_ms, contact, lockstep), []).append(best)
         return [
             Board(track=track.name, budget_ms=ms, contact=contact, lockstep=lockstep, laps=laps)
@@ -108,7 +177,7 @@ class Results:
         ]
 
     def tally(self) -> list[Tally]:
-        with self._transaction() as db:
+        with transaction(self._path) as db:
             wins = {(pace, side): n for pace, side, n in db.execute("SELECT * FROM tally")}
         return [
             Tally(
@@ -120,28 +189,23 @@ class Results:
         ]
 
     def packed_replay(self, race: str) -> bytes:
-        with self._transaction() as db:
+        with transaction(self._path) as db:
             row = db.execute("SELECT content FROM replays WHERE race = ?", (race,)).fetchone()
-        if row is None:
-            raise Refused("not_found", "no such stored race")
-        return bytes(row[0])
+        return bytes(_found(row)["content"])
 
     def replay(self, race: str) -> Replay:
         return load_replay(Path(race), io.BytesIO(self.packed_replay(race)))
 
     def delete(self, race: str) -> None:
-        """Strikes a race from the record: its laps, its replay, and its point in the tally."""
-        with self._transaction() as db:
-            db.execute(
-                "UPDATE tally SET wins = wins - 1 "
-                "WHERE (pace, side) = (SELECT pace, winner FROM races WHERE id = ?)",
-                (race,),
-            )
-            if not db.execute("DELETE FROM races WHERE id = ?", (race,)).rowcount:
+        with transaction(self._path) as db:
+            if not _strike(db, race):
                 raise Refused("not_found", "no such stored race")
 
     def _make_room(self, db: sqlite3.Connection, newest: str) -> None:
-        """Forgets the oldest races that hold no place on a board. Freed pages are used again."""
+        """Forgets the oldest races: first the models' own, and last a person's best on a track.
+
+        One that holds a place on a board stays. Freed pages are used again.
+        """
 
         def overfull() -> bool:
             (used,) = db.execute(
@@ -153,58 +217,59 @@ class Results:
         if not overfull():
             return
         for (race,) in db.execute(
-            "SELECT id FROM races WHERE id != ? "
-            "AND id NOT IN (SELECT race FROM ranking WHERE place <= ?) ORDER BY finished_at",
+            "SELECT id FROM races LEFT JOIN (SELECT race, min(place) AS place FROM ranking "
+            "GROUP BY race) ON race = id WHERE id != ? AND (place IS NULL OR place > ?) "
+            "ORDER BY people, place IS NOT NULL, finished_at",
             (newest, BOARD_PLACES),
         ).fetchall():
             db.execute("DELETE FROM races WHERE id = ?", (race,))
             if not overfull():
+                db.execute(
+                    "DELETE FROM drivers WHERE NOT EXISTS (SELECT * FROM cars WHERE driver = id)"
+                )
                 return
         raise HotlapError("lap records fill all the room for results; raise keep_results_mb")
 
-    @contextlib.contextmanager
-    def _transaction(self) -> Iterator[sqlite3.Connection]:
-        try:
-            self._path.parent.mkdir(parents=True, exist_ok=True)
-            with contextlib.closing(sqlite3.connect(self._path, timeout=30)) as db, db:
-                db.execute("PRAGMA foreign_keys = ON")
-                yield db
-        except (sqlite3.Error, OSError) as error:
-            raise Refused("unavailable", f"{self._path.name}: {error.args[-1]}") from error
+
+def _strike(db: sqlite3.Connection, race: str) -> bool:
+    """Takes a race from the record, if it is there: laps, replay, and its point in the tally."""
+    db.execute(
+        "UPDATE tally SET wins = wins - 1 "
+        "WHERE (pace, side) = (SELECT pace, winner FROM races WHERE id = ?)",
+        (race,),
+    )
+    return bool(db.execute("DELETE FROM races WHERE id = ?", (race,)).rowcount)
 
 
-def _duel(replay: Replay) -> tuple[Pace, str] | None:
-    """The quickest opponent's pace and the side that won, if it was people against policies."""
-    entries = replay.log.label.entries
-    caps = [entry.throttle_cap for entry in entries if not entry.is_human]
-    winners = {
-        entry.is_human
-        for entry, car in zip(entries, replay.result.cars, strict=True)
-        if car.position == 1 and car.status == "finished"
-    }
-    if len(winners) != 1 or len(caps) in (0, len(entries)) or any(e.corrected for e in entries):
-        return None
-    pace = next(pace for pace, cap in THROTTLE_CAPS.items() if cap >= max(caps))
-    return pace, "humans" if winners.pop() else "models"
+def _found(row: sqlite3.Row | None) -> sqlite3.Row:
+    if row is None:
+        raise Refused("not_found", "no such stored race")
+    return row
 
 
-def _summary(race: str, finished_at: float, result: RaceResult) -> StoredRace:
-    cars = [
-        StoredCar(
-            name=car.name,
-            human=car.budget_ms is None,
-            position=car.position,
-            status=car.status,
-            time_s=car.time_s,
-            best_lap_s=min(car.laps_s, default=None),
+def _summary(row: sqlite3.Row) -> StoredRace:
+    result, seats, cars = RaceResult.model_validate_json(row["result"]), json.loads(row["cars"]), []
+    for index, car in enumerate(result.cars):
+        name, mine, spans = seats[str(index)]
+        cars.append(
+            StoredCar(
+                name=name,
+                human=car.budget_ms is None,
+                position=car.position,
+                status=car.status,
+                time_s=car.time_s,
+                best_lap_s=min(car.laps_s, default=None),
+                laps_s=car.laps_s,
+                mine=bool(mine),
+                recorded_s=sum(end - first for first, end in spans) / TICK_RATE if mine else 0,
+            )
         )
-        for car in result.cars
-    ]
     return StoredRace(
-        id=race,
-        finished_at=finished_at,
+        id=row["id"],
+        finished_at=row["finished_at"],
         track=result.track,
         laps=result.laps,
         contact=result.contact,
         cars=cars,
+        ended_because=row["ended_because"],
     )

@@ -1,62 +1,36 @@
 """The HTTP API for the lobby and for live races."""
 
-import asyncio
 import functools
-from collections.abc import AsyncIterator
 from typing import Annotated
 
 import numpy as np
 from fastapi import APIRouter, Depends, Response
-from fastapi.responses import StreamingResponse
 from pydantic_core import to_json
 
 from hotlap.files.action_log import ActionLog
-from hotlap.files.demo import Demo
-from hotlap.race.recorder import Span
 from hotlap.tracks.track import Track
 from hotlap.wire.api import (
     LobbyInfo,
     MatchRequest,
     OpponentInfo,
     RaceInfo,
-    SeatRequest,
     Ticket,
     TrackInfo,
 )
-from hotlap.wire.channel import PIECE_BYTES
 from hotlap.wire.refusal import Refused
 from hotlap.wire.stream import VERSION
 from hotlap_server.admission.access import Access, Token
+from hotlap_server.admission.tokens import driver_id, new_token
 from hotlap_server.admission.visitors import Visitor, Visitors
-from hotlap_server.lobby.lobby import Lobby
-from hotlap_server.match.match import Match
-from hotlap_server.match.seats import Person, person_seat
+from hotlap_server.party.parties import Parties
+from hotlap_server.results import demos
+from hotlap_server.routes.responses import Download, json_response
 
 OUTLINE_POINTS = 200
 
 
-class Download(StreamingResponse):
-    """In pieces, since one write of a long race's file would hold up a tick."""
-
-    media_type = "application/octet-stream"
-
-    def __init__(self, content: bytes, filename: str = "", status_code: int = 200) -> None:
-        async def pieces() -> AsyncIterator[bytes]:
-            for at in range(0, len(content), PIECE_BYTES):
-                yield content[at : at + PIECE_BYTES]
-                await asyncio.sleep(0)
-
-        disposition = f'attachment; filename="{filename}"'
-        headers = {"Content-Disposition": disposition, "Content-Length": str(len(content))}
-        super().__init__(pieces(), status_code, headers)
-
-
-def json_response(encoded: bytes) -> Response:
-    return Response(encoded, media_type="application/json")
-
-
-def race_routes(lobby: Lobby, access: Access, visitors: Visitors) -> APIRouter:
-    admitted = Depends(visitors.admit)
+def race_routes(parties: Parties, access: Access, visitors: Visitors) -> APIRouter:
+    lobby, admitted = parties.lobby, Depends(visitors.admit)
     router = APIRouter(prefix="/api", dependencies=[admitted])
     tracks = to_json([_track_info(track) for track in lobby.tracks.values()])
 
@@ -84,8 +58,8 @@ def race_routes(lobby: Lobby, access: Access, visitors: Visitors) -> APIRouter:
     async def create_race(request: MatchRequest, visitor: Annotated[Visitor, admitted]) -> Ticket:
         """A race without a person starts at once. One with people waits until all are ready."""
         visitors.charge(visitor)
-        match = lobby.create(request, visitor)
-        return Ticket(race=match.id, token=match.token)
+        key = request.key or new_token()
+        return Ticket(race=parties.create(request, key, visitor).id, token=key)
 
     @router.get("/races/{race}")
     async def get_race(race: str) -> RaceInfo:
@@ -93,52 +67,28 @@ def race_routes(lobby: Lobby, access: Access, visitors: Visitors) -> APIRouter:
 
     @router.delete("/races/{race}", status_code=204)
     async def end_race(race: str, token: Token) -> None:
-        """Needs the token of the race's creator, or the operator's."""
+        """Needs the key of the race's creator or of its party's host, or the operator's."""
         match = lobby.match(race)
-        access.require(token, match.token, action="end this race")
-        match.stop()
-
-    @router.post("/races/{race}/seats", status_code=201)
-    async def take_seat(
-        race: str, request: SeatRequest, visitor: Annotated[Visitor, admitted]
-    ) -> Ticket:
-        visitors.charge(visitor)
-        match = lobby.match(race)
-        match.join(person_seat(request.driver))
-        return Ticket(race=race, token=match.people[-1].token)
-
-    @router.post("/races/{race}/rematch")
-    async def rematch(race: str, token: Token, visitor: Annotated[Visitor, admitted]) -> Ticket:
-        """Leaves this race for the next with the same cars. The token holds the same seat there."""
-        match = lobby.match(race)
-        visitors.charge(visitor)
-        return Ticket(race=lobby.rematch(match, _seat_of(match, token)[0], visitor).id, token=token)
+        access.require(token, match.owner, action="end this race")
+        match.stop(f"{'its host' if driver_id(token) == match.owner else 'the operator'} ended it")
 
     @router.get("/races/{race}/demo", response_class=Download)
     async def get_demo(race: str, token: Token, visitor: Annotated[Visitor, admitted]) -> Download:
-        """What the token's holder has recorded so far."""
-        match = lobby.match(race)
-        car, person = _seat_of(match, token)
-        spans = list(person.recorder.spans)
-        if not spans:
-            raise Refused("nothing_recorded", "nothing has been recorded")
-        job = functools.partial(_cut_demo, ActionLog.of(match.live.race), car, spans)
+        """What the token's holder has recorded so far, for as long as the race is stored."""
+        driver, results = driver_id(token), lobby.runtime.results
+        if race not in lobby.matches and results is not None:
+            job = functools.partial(demos.of_stored_race, results, race, driver)
+        else:
+            match = lobby.match(race)
+            car, person = match.car_of(driver), match.person(driver)
+            if car is None or person is None:
+                raise Refused("no_seat", "that token holds no seat in this race")
+            log, spans = ActionLog.of(match.live.race), list(person.recorder.spans)
+            job = functools.partial(demos.cut, log, car, spans)
         content, stem = await lobby.resimulation.run(visitor, job)
-        return Download(content, f"{stem}-{match.id}.npz")
+        return Download(content, f"{stem}-{race}.npz")
 
     return router
-
-
-def _cut_demo(log: ActionLog, car: int, spans: list[Span]) -> tuple[bytes, str]:
-    demo = Demo.cut(log, car, spans, "human", log.label.entries[car].name)
-    return demo.pack(), demo.stem
-
-
-def _seat_of(match: Match, token: str) -> tuple[int, Person]:
-    car = match.car_of(token)
-    if car is None or (person := match.seats[car].person) is None:
-        raise Refused("no_seat", "that token holds no seat in this race")
-    return car, person
 
 
 def _track_info(track: Track) -> TrackInfo:

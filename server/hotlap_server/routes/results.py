@@ -7,14 +7,14 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Path, Query, Response
 
-from hotlap.wire.api import Board, Ghost, StoredRace, Tally
+from hotlap.wire.api import Board, Ghost, StoredRace, Tally, Whose
 from hotlap.wire.refusal import Refused
-from hotlap_server.admission.access import Access, Token
+from hotlap_server.admission.access import Access, Caller, Token
 from hotlap_server.admission.turnstile import Turnstile
 from hotlap_server.admission.visitors import Visitor, Visitors
 from hotlap_server.lobby.lobby import Lobby
 from hotlap_server.results.store import Results
-from hotlap_server.routes.races import Download, json_response
+from hotlap_server.routes.responses import Download, json_response
 from hotlap_server.streaming import playback
 
 RaceId = Annotated[str, Path(pattern="^[0-9a-f]{1,32}$")]
@@ -26,24 +26,36 @@ def result_routes(
     admitted = Depends(visitors.admit)
     router = APIRouter(prefix="/api", dependencies=[admitted])
 
+    def up_to_date(race: StoredRace) -> StoredRace:
+        if race.id in lobby.matches and not lobby.matches[race.id].ended.is_set():
+            race.under_way, race.ended_because = True, None
+        return race
+
     @router.get("/results", response_model=list[StoredRace])
     async def get_history(
-        limit: Annotated[int, Query(ge=1, le=200)] = 30, before: float | None = None
+        caller: Caller,
+        limit: Annotated[int, Query(ge=1, le=200)] = 30,
+        before: float | None = None,
+        whose: Whose = "all",
     ) -> Response:
         """Newest first. For the next page, give the last one's `finished_at` as `before`."""
         races = []
         for race in await asyncio.to_thread(
-            results.history, limit, math.inf if before is None else before
+            results.history, limit, math.inf if before is None else before, whose, caller
         ):
-            races.append(race.model_dump_json())
+            races.append(up_to_date(race).model_dump_json())
             await turnstile.wait()
         return json_response(f"[{','.join(races)}]".encode())
 
+    @router.get("/results/{race}")
+    async def get_result(race: RaceId, caller: Caller) -> StoredRace:
+        return up_to_date(await asyncio.to_thread(results.race, race, caller))
+
     @router.get("/boards")
-    def get_boards(track: str) -> list[Board]:
+    def get_boards(track: str, caller: Caller) -> list[Board]:
         if track not in lobby.tracks:
             raise Refused("not_found", "no such track")
-        return results.boards(lobby.tracks[track], lobby.config.setting)
+        return results.boards(lobby.tracks[track], lobby.config.setting, caller)
 
     @router.get("/tally")
     def get_tally() -> list[Tally]:

@@ -14,8 +14,8 @@ from hotlap_server.admission.quota import Quota
 from hotlap_server.admission.turnstile import Turnstile
 from hotlap_server.admission.visitors import Visitor, Visitors
 from hotlap_server.lobby.guests import Guests
-from hotlap_server.lobby.lobby import Lobby
-from hotlap_server.match.viewer import MatchViewer
+from hotlap_server.party.parties import Parties
+from hotlap_server.party.viewer import MatchViewer
 from hotlap_server.streaming.playback import Playback, ReplaySource
 from hotlap_server.streaming.replay_viewer import ReplayViewer
 
@@ -27,11 +27,12 @@ VIEWER_MESSAGE_BYTES = 2 * MAX_CLIENT_MESSAGE_BYTES
 
 
 def socket_routes(
-    lobby: Lobby,
+    parties: Parties,
     replay_source: Callable[[str], ReplaySource],
     visitors: Visitors,
     turnstile: Turnstile,
 ) -> APIRouter:
+    lobby = parties.lobby
     router, guests = APIRouter(prefix="/ws"), Guests(lobby)
     quotas = {kind: Quota(f"{kind} sockets", *limits) for kind, limits in SOCKETS.items()}
 
@@ -62,7 +63,8 @@ def socket_routes(
     @router.websocket("/races/{race}")
     async def watch_race(websocket: WebSocket, race: str, format: Format = "msgpack") -> None:
         async def serve(channel: Channel, visitor: Visitor) -> None:
-            await MatchViewer(channel, format, lobby.match(race)).serve()
+            match = lobby.match(race)
+            await MatchViewer(channel, format, match, parties.of_match(match)).serve()
 
         await admit(websocket, "race", serve)
 

@@ -118,6 +118,7 @@ def _info(replay: Replay, race: str) -> RaceInfo:
         lockstep=False,
         cars=cars,
         joinable=False,
+        stored=True,
         notices=[],
         next_race=None,
         result=replay.result,

@@ -13,6 +13,7 @@ from hotlap.wire.stream import (
     Ack,
     ClientMessage,
     Format,
+    Ping,
     ServerMessage,
     decode_client,
     encode,
@@ -114,5 +115,8 @@ class Viewer(abc.ABC):
         if type(message) is Ack:
             self._acknowledged = min(message.frames, self._sent)
             self._heard.set()
+        elif type(message) is Ping:
+            self._frame_version = -1
+            self._show()
         else:
             self.hear(message)

@@ -1,6 +1,7 @@
 """The record of every turn of a race."""
 
-from typing import Any
+import copy
+from typing import Any, Self
 
 import numpy as np
 
@@ -54,6 +55,13 @@ class TurnLog:
                 self._latencies_ms[tick, car] = latency_ms
                 if outcome != _OWED and not self.gone[car]:  # an owed turn had no answer of its own
                     self.latest_ms[car] = latency_ms
+
+    def so_far(self) -> Self:
+        """A copy to read."""
+        frozen = copy.copy(self)
+        for name in ("outcomes", "latencies_ms", "misses", "unverified", "problems"):
+            setattr(frozen, name, getattr(self, name).copy())
+        return frozen
 
     def counts(self, car: int) -> dict[Outcome, int]:
         counts = np.bincount(self.outcomes[:, car], minlength=len(Outcome))

@@ -32,11 +32,13 @@ class Recorder:
         else:
             self.spans.append((tick, tick + 1))
 
-    def discard(self, tick: int) -> None:
-        """Forgets the five seconds before `tick`."""
-        cut = tick - DISCARD_TICKS
-        while self.spans and self.spans[-1][1] > cut:
+    def discard(self) -> int:
+        """Forgets the last five seconds that were recorded, and returns how many ticks it was."""
+        before, kept = self.ticks, max(self.ticks - DISCARD_TICKS, 0)
+        while self.ticks > kept:
             first, end = self.spans.pop()
-            self.ticks -= end - max(first, cut)
-            if first < cut:
-                self.spans.append((first, cut))
+            cut = min(end - first, self.ticks - kept)
+            self.ticks -= cut
+            if first < end - cut:
+                self.spans.append((first, end - cut))
+        return before - kept

@@ -1,7 +1,8 @@
 """The rules of a race. Verdicts go in and ticks come out; there is no clock and no socket."""
 
+import copy
 from array import array
-from typing import TypeAlias
+from typing import Self, TypeAlias
 
 import numpy as np
 
@@ -112,6 +113,14 @@ class Race:
             self.left_at |= {car: world.tick for car in running if car not in world.running}
         for car in self.controls.abandoned(world.tick):
             self.retire(car)
+
+    def so_far(self) -> Self:
+        """A copy that later steps leave alone, to make a result and a replay of. It cannot step."""
+        frozen = copy.copy(self)
+        frozen.world, frozen.turns = self.world.so_far(), self.turns.so_far()
+        frozen.applied, frozen.checks = self.applied[:], self.checks[:]
+        frozen.left_at = dict(self.left_at)
+        return frozen
 
     def result(self, clock: ClockReport | None = None) -> RaceResult:
         plan = self.plan

@@ -5,7 +5,7 @@ import hashlib
 import struct
 import weakref
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -68,6 +68,12 @@ class World:
     def snapshot(self) -> Snapshot:
         cars, states = self.simulator.cars.copy(), self.states.copy()
         return Snapshot(self.tick, cars, states, copy.deepcopy(self.scores))
+
+    def so_far(self) -> Self:
+        """A copy of the scores and the hash. It shares the simulator."""
+        frozen = copy.copy(self)
+        frozen.scores, frozen._hash = copy.deepcopy(self.scores), self._hash.copy()
+        return frozen
 
     def restore(self, snapshot: Snapshot) -> None:
         """For showing a race. The hash does not go back, and means nothing afterwards."""

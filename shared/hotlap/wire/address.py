@@ -1,10 +1,13 @@
-"""The links that people pass around: a server, perhaps a race on it, perhaps a seat in that."""
+"""The links that people pass around: a server, and perhaps a party, race or seat on it."""
 
+import re
 import urllib.parse
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from typing import Self
 
 from hotlap.errors import HotlapError
+
+_FIELDS = ("race", "seat", "party", "driver")
 
 
 @dataclass(frozen=True)
@@ -12,6 +15,8 @@ class Address:
     http: str  # such as http://127.0.0.1:8000
     race: str | None = None
     token: str | None = None
+    party: str | None = None
+    driver: str | None = None  # a key to adopt, from the same person's other device
 
     @classmethod
     def parse(cls, url: str) -> Self:
@@ -23,8 +28,9 @@ class Address:
                 raise ValueError
         except (ValueError, KeyError) as error:
             raise HotlapError(f"'{url}' is not an address like http://host:8000") from error
-        fields = dict(urllib.parse.parse_qsl(parts.fragment))
-        return cls(f"{scheme}://{parts.netloc}", fields.get("race"), fields.get("seat"))
+        # A link that is typed, or pasted from a sentence, often gains a slash or a full stop.
+        fields = dict(urllib.parse.parse_qsl(re.sub(r"[^\w-]+$", "", parts.fragment)))
+        return cls(f"{scheme}://{parts.netloc}", *map(fields.get, _FIELDS))
 
     @property
     def ws(self) -> str:
@@ -32,5 +38,7 @@ class Address:
 
     def __str__(self) -> str:
         # In the fragment, which a browser never sends, a token stays out of logs.
-        fields = {key: value for key, value in (("race", self.race), ("seat", self.token)) if value}
+        fields = {
+            key: value for key, value in zip(_FIELDS, astuple(self)[1:], strict=True) if value
+        }
         return f"{self.http}/#{urllib.parse.urlencode(fields)}".removesuffix("#")

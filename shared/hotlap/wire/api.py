@@ -6,7 +6,7 @@ from typing import Annotated, Literal, TypeAlias
 from pydantic import AfterValidator, BaseModel, Field, StringConstraints, model_validator
 
 from hotlap.physics.starts import MAX_SEED
-from hotlap.race.plan import MAX_LAPS, MAX_RACE_S, BudgetMs
+from hotlap.race.plan import MAX_CARS, MAX_LAPS, MAX_RACE_S, BudgetMs
 from hotlap.race.result import RaceResult
 from hotlap.toml_file import Strict
 
@@ -16,7 +16,9 @@ MAX_LOBBY_CARS = 16
 Pace: TypeAlias = Literal["easy", "medium", "full"]
 THROTTLE_CAPS: dict[Pace, float] = {"easy": 0.45, "medium": 0.62, "full": 1.0}
 
+Whose: TypeAlias = Literal["all", "people", "mine"]  # races of the history
 Phase: TypeAlias = Literal["waiting", "countdown", "running", "paused", "finished", "cancelled"]
+ENDED = ("finished", "cancelled")
 
 
 def _one_line(name: str) -> str:
@@ -30,6 +32,8 @@ Name = Annotated[
     StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_NAME),
     AfterValidator(_one_line),
 ]
+# A driver's secret, which its client makes up: `secrets.token_urlsafe(16)` will do.
+Key = Annotated[str, StringConstraints(pattern="^[A-Za-z0-9_-]{20,64}$")]
 Point: TypeAlias = tuple[float, float]
 
 
@@ -49,26 +53,57 @@ class OpponentChoice(_Request):
     budget_ms: BudgetMs | None = None  # the match's, unless given
 
 
-class MatchRequest(_Request):
+class StoredLap(_Request):
+    race: str = Field(pattern="^[0-9a-f]{1,32}$")
+    car: int = Field(ge=0, lt=MAX_CARS)
+    lap: int = Field(ge=0, lt=MAX_LAPS)  # from 0
+
+
+class RaceSettings(_Request):
+    """What the host of a party can change between its races."""
+
     track: str
     laps: int = Field(default=2, ge=1, le=MAX_LAPS)
     opponents: list[OpponentChoice] = Field(default=[], max_length=MAX_LOBBY_CARS, fail_fast=True)
-    driver: Name | None = None  # takes a seat for a person of this name
-    pupil: str | None = None  # an opponent that drives that seat until the person takes the wheel
+    pupil: str | None = None  # an opponent that drives the host's car until they take the wheel
     budget_ms: BudgetMs | None = None  # the server's, unless given
     seed: int = Field(default=0, ge=0, le=MAX_SEED)
     contact: bool = False
-    lockstep: bool = False
     time_limit_s: float | None = Field(default=None, gt=0, le=MAX_RACE_S)
+    ghost: StoredLap | None = None  # for clients to draw; it is no car of the race
+
+
+class MatchRequest(RaceSettings):
+    driver: Name | None = None  # takes a seat for a person of this name, who hosts a new party
+    key: Key | None = None  # the caller's; else the server makes one up, and returns it as `token`
+    invite: bool = False  # do not start before someone has joined
+    lockstep: bool = False
+
+    @property
+    def settings(self) -> RaceSettings:
+        return RaceSettings(**{name: getattr(self, name) for name in RaceSettings.model_fields})
 
 
 class SeatRequest(_Request):
     driver: Name
+    key: Key | None = None
 
 
 class Ticket(BaseModel):
     race: str
-    token: str  # holds the seat, if one was asked for; its creator's token also ends the race
+    token: str  # the caller's key, which holds the seat if one was asked for, and ends the race
+
+
+class Invitation(BaseModel):
+    """Where a party's link leads."""
+
+    race: str  # a member's own; for anyone else, the latest
+    member: bool
+
+
+class DriverInfo(BaseModel):
+    name: str | None  # None until a race of theirs is stored
+    party: str | None  # the one that they are in
 
 
 class CarInfo(BaseModel):
@@ -91,7 +126,8 @@ class RaceInfo(BaseModel):
     cars: list[CarInfo]
     joinable: bool
     notices: list[str]  # such as a service that cannot make its budget
-    cancelled_because: str | None = None  # if it was not its own people who called it off
+    ended_because: str | None = None  # if it was called off, or cut short
+    stored: bool = False  # it has a replay, which may still grow
     next_race: str | None  # the rematch, or the next race of those that are always on
     result: RaceResult | None
 
@@ -124,6 +160,9 @@ class StoredCar(BaseModel):
     status: str
     time_s: float | None
     best_lap_s: float | None
+    laps_s: list[float]
+    mine: bool  # the caller sat in it
+    recorded_s: float  # of the caller's demo
 
 
 class StoredRace(BaseModel):
@@ -133,11 +172,15 @@ class StoredRace(BaseModel):
     laps: int
     contact: bool
     cars: list[StoredCar]
+    ended_because: str | None  # if it was cut short
+    under_way: bool = False  # this is the race so far
 
 
 class BestLap(BaseModel):
+    place: int
     name: str
     human: bool
+    mine: bool
     lap_s: float
     race: str
     car: int

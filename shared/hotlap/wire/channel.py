@@ -106,6 +106,15 @@ class Channel(asyncio.BufferedProtocol):
             self._protocol.send_ping(b"")
             self._write()
 
+    async def answers_ping(self, seconds: float) -> bool:
+        """Takes all that time, unless the connection ends."""
+        pongs = self.pongs
+        self.ping()
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(self.ended.wait(), seconds)
+        await self.catch_up()
+        return self.pongs > pongs
+
     async def recv(self) -> Message:
         while not self._queue:
             if self.error is not None:

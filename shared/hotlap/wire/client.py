@@ -1,17 +1,30 @@
 """A client of the race server: its HTTP API, and the stream of one race."""
 
 import contextlib
+import io
 import urllib.parse
 from collections.abc import AsyncIterator
 from http.cookiejar import CookieJar
+from pathlib import Path
 from typing import Self, TypeVar
 
 import httpx
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from hotlap.errors import HotlapError
+from hotlap.files.replay import Replay, load_replay
 from hotlap.wire.address import Address
-from hotlap.wire.api import LobbyInfo, MatchRequest, RaceInfo, SeatRequest, Ticket, TrackInfo
+from hotlap.wire.api import (
+    DriverInfo,
+    Invitation,
+    LobbyInfo,
+    MatchRequest,
+    RaceInfo,
+    RaceSettings,
+    SeatRequest,
+    Ticket,
+    TrackInfo,
+)
 from hotlap.wire.channel import MAX_FRAME_BYTES, Channel, ChannelClosed
 from hotlap.wire.dialling import dial
 from hotlap.wire.refusal import Code, Refused
@@ -66,7 +79,7 @@ class Stream:
                 self._frames += 1
                 if self._frames % ACK_EVERY == 0:
                     await self.send(Ack(frames=self._frames))
-            elif isinstance(message, RaceUpdate) and message.seat is not None:
+            elif isinstance(message, RaceUpdate) and message.known:
                 self._awaiting_seat = False
             if not self._awaiting_seat:  # until then the server takes a driver for a viewer
                 return message
@@ -110,6 +123,23 @@ class Client:
 
     async def rematch(self, race: str, token: str) -> Ticket:
         return self._parse(Ticket, await self._call("POST", f"{_path(race)}/rematch", token))
+
+    async def driver(self, key: str) -> DriverInfo:
+        return self._parse(DriverInfo, await self._call("GET", "/driver", key))
+
+    async def invitation(self, party: str, key: str | None = None) -> Invitation:
+        return self._parse(Invitation, await self._call("GET", _path(party, "parties"), key))
+
+    async def join_party(self, party: str, request: SeatRequest) -> Ticket:
+        path = f"{_path(party, 'parties')}/members"
+        return self._parse(Ticket, await self._call("POST", path, body=request))
+
+    async def change(self, party: str, key: str, settings: RaceSettings) -> Ticket:
+        return self._parse(Ticket, await self._call("PUT", _path(party, "parties"), key, settings))
+
+    async def replay(self, race: str) -> Replay:
+        content = await self._call("GET", f"{_path(race, 'results')}/replay")
+        return load_replay(Path(race), io.BytesIO(content))
 
     async def demo(self, race: str, token: str) -> bytes:
         """The demo file of what the token's holder has recorded so far."""
@@ -171,5 +201,5 @@ class _Problem(BaseModel):
     code: Code  # which any other server lacks, such as a policy service
 
 
-def _path(race: str) -> str:
-    return f"/races/{urllib.parse.quote(race, safe='')}"
+def _path(name: str, kind: str = "races") -> str:
+    return f"/{kind}/{urllib.parse.quote(name, safe='')}"

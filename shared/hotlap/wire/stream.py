@@ -14,6 +14,7 @@ from hotlap.setting import Setting
 from hotlap.toml_file import Strict
 from hotlap.wire.api import Point, RaceInfo
 from hotlap.wire.codec import WireError, pack, unpack
+from hotlap.wire.party import Card, PartyInfo
 
 VERSION = 1
 UNACKNOWLEDGED_FRAMES = 30  # the server sends no more until the client acknowledges some
@@ -39,8 +40,15 @@ class RaceUpdate(BaseModel):
     type: Literal["race"] = "race"
     race: RaceInfo
     seat: int | None = None  # the receiver's car
-    owner: bool = False  # the receiver made this race
+    owner: bool = False  # the receiver is the party's host
     recording: bool = False
+    known: bool = False  # the receiver's `sit` has been accepted
+    party: PartyInfo | None = None  # for its members
+    card: Card | None = None
+    can_pause: bool = False
+    leave_warning: str | None = None  # ask before leaving, in these words
+    go_to: str | None = None  # the receiver now belongs in that race
+    news: list[str] = []  # each is sent once
 
 
 @dataclass  # which is checked when it is read, but costs little to make
@@ -99,7 +107,7 @@ class Timeline(BaseModel):
 
 
 class Sit(Strict):
-    """Claims the seat that the token holds."""
+    """Says which driver this is. Of a driver's connections, the latest has the wheel."""
 
     type: Literal["sit"] = "sit"
     token: str
@@ -123,8 +131,15 @@ class Input(Strict):
 
 class Command(Strict):
     type: Literal[
-        "ready", "start", "pause", "resume", "record", "stop_recording", "discard", "leave"
-    ]
+        "ready", "unready", "start", "take_wheel", "leave",
+        "pause", "resume", "record", "stop_recording", "discard",
+    ]  # fmt: skip
+
+
+class Ping(Strict):
+    """Asks for the latest frame again, to tell a race that stands still from a dead server."""
+
+    type: Literal["ping"] = "ping"
 
 
 class Seek(Strict):
@@ -136,7 +151,7 @@ class Seek(Strict):
 
 
 ServerMessage: TypeAlias = Hello | RaceUpdate | Frame | Taped | Timeline
-ClientMessage: TypeAlias = Sit | Ack | Input | Command | Seek
+ClientMessage: TypeAlias = Sit | Ack | Input | Command | Ping | Seek
 Format: TypeAlias = Literal["json", "msgpack"]
 
 _FROM_SERVER: TypeAdapter[ServerMessage] = TypeAdapter(

@@ -4,7 +4,9 @@ import math
 
 from hotlap.setting import TICK_RATE
 from hotlap.wire.address import Address
-from hotlap.wire.api import CarInfo
+from hotlap.wire.api import ENDED
+from hotlap.wire.party import Card
+from hotlap_client.race_editor import RaceEditor
 from hotlap_client.race_state import RaceState
 from hotlap_client.view.canvas import (
     FAINT,
@@ -22,30 +24,64 @@ from hotlap_client.view.canvas import (
 from hotlap_client.view.cars import badge
 from hotlap_client.view.display import Display
 
-WIDTH = 600
+WIDTH = 680
+FOOT = 98  # the height of a card's note and keys
+STATE_COLOURS: dict[str, Colour] = {"ready": GREEN, "not ready": YELLOW}
 MAX_ROWS = 16
 GO_TICKS = 0.7 * TICK_RATE
 DRIVING_KEYS = [("Up / W", "throttle"), ("Down / S", "brake"), ("Left, Right / A, D", "steer")]
 
 
 def draw_card(canvas: Canvas, state: RaceState, display: Display) -> None:
-    phase = state.race.phase
+    phase, card, middle = state.race.phase, state.update.card, canvas.width / 2
     if display.lost:
         _, y = _card(canvas, "Connection lost", "Dialling again. What you recorded is kept.", 44)
-        canvas.keys([("Esc", "leave")], (canvas.width / 2, y + 12), 15)
-    elif state.is_over:
-        _result(canvas, state, display)
-    elif phase == "waiting":
-        _grid(canvas, state, display)
+        canvas.keys([("Esc", "leave")], (middle, y + 12), 15)
+    elif display.leaving:
+        _, y = _card(canvas, "Leave the race?", state.update.leave_warning or "", 44)
+        canvas.keys([("Enter", "leave"), ("Esc", "stay")], (middle, y + 12), 15)
+    elif display.editor is not None:
+        _editor(canvas, display.editor)
+    elif card is not None and card.kind == "room":
+        _room(canvas, state, card, display)
+    elif card is not None and card.kind == "result":
+        _result(canvas, state, card, display)
+    elif card is not None:
+        _, y = _card(canvas, card.headline, card.detail or _conditions(state), FOOT)
+        _foot(canvas, state, card, display, y)
     elif phase == "paused":
-        _, y = _card(canvas, "Paused", _conditions(state), 44)
-        hints = [("P", "resume"), *[("Enter", "start again")] * display.rematch]
-        hints = hints if state.seat is not None else []
-        canvas.keys([*hints, ("Esc", "leave")], (canvas.width / 2, y + 12), 15)
+        _card(canvas, "Paused", "by its driver", 0)
     elif phase == "countdown" and state.race.notices and not state.frame.countdown_s:
         return  # the notice says what it is waiting for
-    elif phase == "countdown" or state.frame.tick < GO_TICKS:
+    elif phase == "countdown" or (phase == "running" and state.frame.tick < GO_TICKS):
         _lights(canvas, state)
+
+
+def _foot(canvas: Canvas, state: RaceState, card: Card, display: Display, y: float) -> None:
+    """What is being waited for, and a key for each of the server's offers."""
+    middle, main = canvas.width / 2, card.main if state.update.known else None
+    canvas.text(card.note, (middle, y + 16), 14, GREEN, "center", WIDTH - 40)
+    hints = [("Enter", main.label)] if main else []
+    if not display.rematch and state.race.phase in ENDED:
+        hints = [("Enter", "Go on")]
+    canvas.keys([*hints, ("Esc", "Leave")], (middle, y + 46), 17)
+    others = [(str(number + 1), offer.label[:32]) for number, offer in enumerate(card.others)]
+    canvas.keys(others, (middle, y + 76), 13)
+
+
+def _editor(canvas: Canvas, editor: RaceEditor) -> None:
+    first = max(editor.chosen - MAX_ROWS + 1, 0)
+    rows = editor.rows[first : first + MAX_ROWS]
+    step = _row_height(len(rows))
+    left, y = _card(canvas, "The next race", "Everyone stays in the party", step * len(rows) + 60)
+    for at, row in enumerate(rows):
+        middle = y + step * (at + 0.5)
+        if first + at == editor.chosen:
+            canvas.panel((left - 12, middle - 13, WIDTH - 36, 26), FAINT, 8)
+        canvas.text(row.label, (left, middle), 16, room=300)
+        canvas.text(row.value, (left + WIDTH - 60, middle), 16, YELLOW, "midright", 220)
+    hints = [("Arrows", "choose and change"), ("Enter", "done"), ("Esc", "cancel")]
+    canvas.keys(hints, (canvas.width / 2, y + step * len(rows) + 28), 15)
 
 
 def _card(canvas: Canvas, title: str, subtitle: str, body: float) -> tuple[float, float]:
@@ -66,44 +102,36 @@ def _conditions(state: RaceState) -> str:
     return "  \N{MIDDLE DOT}  ".join(parts)
 
 
-def _grid(canvas: Canvas, state: RaceState, display: Display) -> None:
-    cars, middle = state.race.cars[:MAX_ROWS], canvas.width / 2
-    step, invite = _row_height(len(cars)), bool(display.invite and state.race.joinable)
-    left, y = _card(canvas, "On the grid", _conditions(state), step * len(cars) + 100 + 48 * invite)
-    for car, info in enumerate(cars):
-        _entry(canvas, state, car, left, y + step * (car + 0.5), 330)
-        text, colour = _readiness(info)
-        canvas.text(text, (left + WIDTH - 60, y + step * (car + 0.5)), 14, colour, "midright")
-    y += step * len(cars)
-    if invite:
-        canvas.text(
-            "A friend joins, in a browser or with hotlap drive, at",
-            (middle, y + 18),
-            12,
-            MUTED,
-            "center",
-        )
-        link = str(Address(display.invite, state.race.id))
+def _room(canvas: Canvas, state: RaceState, card: Card, display: Display) -> None:
+    party, middle = state.update.party, canvas.width / 2
+    rows = _roster(state)[:MAX_ROWS]
+    step, invite = _row_height(len(rows)), bool(display.invite and party and party.open)
+    body = step * len(rows) + 48 * invite + 30 + FOOT
+    left, y = _card(canvas, card.headline, _conditions(state), body)
+    for name, standing in rows:
+        canvas.text(name, (left, y + step / 2), 16, room=380)
+        colour = STATE_COLOURS.get(standing, MUTED)
+        canvas.text(standing, (left + WIDTH - 60, y + step / 2), 14, colour, "midright")
+        y += step
+    if invite and party:
+        how = "A friend joins, in a browser or with hotlap drive, at"
+        canvas.text(how, (middle, y + 18), 12, MUTED, "center")
+        link = str(Address(display.invite, party=party.id))
         canvas.text(link, (middle, y + 38), 15, WHITE, "center", WIDTH - 40)
         y += 48
-    if state.seat is None:
-        canvas.text("Waiting for the drivers", (middle, y + 50), 16, MUTED, "center")
-        return
-    canvas.keys(DRIVING_KEYS, (middle, y + 26))
-    if not state.race.cars[state.seat].ready:
-        canvas.keys([("Enter", "I am ready")], (middle, y + 68), 18)
-    elif state.update.owner:
-        canvas.keys([("Enter", "start without waiting")], (middle, y + 68), 18)
-    else:
-        canvas.text("Waiting for the others", (middle, y + 68), 16, MUTED, "center")
+    if party:
+        canvas.keys(DRIVING_KEYS, (middle, y + 20))
+    _foot(canvas, state, card, display, y + 30)
 
 
-def _readiness(info: CarInfo) -> tuple[str, Colour]:
-    if not info.human:
-        return f"model, {info.budget_ms:g} ms", MUTED
-    if not info.connected:
-        return "not here yet", MUTED
-    return ("ready", GREEN) if info.ready else ("not ready", YELLOW)
+def _roster(state: RaceState) -> list[tuple[str, str]]:
+    cars, party = state.race.cars, state.update.party
+    models = [(car.name, f"model, {car.budget_ms:g} ms") for car in cars if not car.human]
+    if party is None:
+        return [(c.name, "ready" if c.ready else "not ready") for c in cars if c.human] + models
+    return [
+        (m.name + " (you)" * m.you + ", host" * m.host, m.state) for m in party.members
+    ] + models
 
 
 def _lights(canvas: Canvas, state: RaceState) -> None:
@@ -120,15 +148,15 @@ def _lights(canvas: Canvas, state: RaceState) -> None:
         canvas.keys(DRIVING_KEYS, (x, canvas.height - 90), 14)
 
 
-def _result(canvas: Canvas, state: RaceState, display: Display) -> None:
+def _result(canvas: Canvas, state: RaceState, card: Card, display: Display) -> None:
     cars, result = state.frame.cars, state.race.result
-    rows = state.standings[:MAX_ROWS] if state.race.phase != "cancelled" else []
+    rows = state.standings[:MAX_ROWS]
     step = _row_height(len(rows))
-    subtitle = state.race.cancelled_because or _conditions(state)
-    left, y = _card(canvas, _verdict(state), subtitle, step * len(rows) + 84)
-    columns = (left + 330, left + 416, left + 480, left + 540)
+    subtitle = card.detail or _conditions(state)
+    left, y = _card(canvas, card.headline, subtitle, step * len(rows) + 24 + FOOT)
+    columns = (left + 400, left + 490, left + 558, left + 620)
     for x, heading in zip(columns, ("TIME", "BEST LAP", "CRASHES", "MISSES"), strict=True):
-        canvas.text(heading if rows else "", (x, y + 6), 10, MUTED, "midright")
+        canvas.text(heading, (x, y + 6), 10, MUTED, "midright")
     fastest_s = min(car.best_lap_s or math.inf for car in cars)
     for row, index in enumerate(rows):
         car, middle = cars[index], y + 18 + step * (row + 0.5)
@@ -138,7 +166,7 @@ def _result(canvas: Canvas, state: RaceState, display: Display) -> None:
             time = f"+{car.gap_s:.3f}"
         else:
             time = clock(result.cars[index].time_s) if result else "winner"
-        _entry(canvas, state, index, left, middle, 214)
+        _entry(canvas, state, index, left, middle, 280)
         timed = state.race.cars[index].budget_ms is not None
         cells = (
             (time, WHITE if car.status == "finished" else MUTED),
@@ -148,27 +176,7 @@ def _result(canvas: Canvas, state: RaceState, display: Display) -> None:
         )
         for x, (text, colour) in zip(columns, cells, strict=True):
             canvas.text(text, (x, middle), 15, colour, "midright")
-    hints = [("Esc", "leave")]
-    if state.seat is not None and display.rematch:
-        hints.insert(0, ("Enter", "rematch"))
-    elif state.seat is not None and result:
-        hints = [("Enter", "go on")]
-    canvas.keys(hints, (canvas.width / 2, y + step * len(rows) + 50), 17)
-
-
-def _verdict(state: RaceState) -> str:
-    own, first = state.own, state.standings[0]
-    if state.race.phase == "cancelled":
-        return "The race was called off"
-    if own is not None and own.status == "retired":
-        return "Retired"
-    if (own or state.frame.cars[first]).status != "finished":
-        return "The race is over"
-    if own is None:
-        return f"{state.race.cars[first].name} wins"
-    if len(state.frame.cars) == 1:
-        return "Finished"
-    return "You win!" if own.position == 1 else f"You finish P{own.position}"
+    _foot(canvas, state, card, display, y + step * len(rows) + 24)
 
 
 def _row_height(rows: int) -> float:

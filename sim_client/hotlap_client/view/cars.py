@@ -24,6 +24,7 @@ SMALLEST_UNITS = 26  # from afar, a car is drawn larger than life
 GHOST_ALPHA = 205
 SPARKS_S = 0.45
 TAG_HEIGHT, TAG_SIZE, TAG_ROOM = 20, 13, 150
+MAX_STACK = 5  # beyond so many tags' height from its car, a tag is left out
 
 
 def livery(state: RaceState, car: int) -> Colour:
@@ -87,7 +88,7 @@ def draw_sparks(canvas: Canvas, camera: Camera, pose: Pose, crashed_at: float, n
 def place_names(
     canvas: Canvas, camera: Camera, state: RaceState, poses: Sequence[Pose], cars: Sequence[int]
 ) -> dict[int, tuple[Point, pygame.FRect]]:
-    """Each car in view, with a tag beside it. Tags that would overlap stack toward the middle."""
+    """Each car in view, with a tag beside it. Tags that would overlap stack up, a few deep."""
     spots = np.array([(pose.x, pose.y) for pose in poses])
     pixels, scales = camera.project(spots) / canvas.unit, camera.scales(spots) / canvas.unit
     seen, window = camera.sees(spots, 0.0), pygame.FRect(0, 0, canvas.width, canvas.height)
@@ -100,7 +101,8 @@ def place_names(
         taken = [other for _, other in placed.values()]
         while (other := tag.collidelist(taken)) >= 0:
             tag.y = taken[other].y + (TAG_HEIGHT + 2) * (1 if y < canvas.height / 2 else -1)
-        placed[car] = (x + aside / 3, y), tag
+        if abs(tag.y - y) < MAX_STACK * (TAG_HEIGHT + 2) and window.contains(tag):
+            placed[car] = (x + aside / 3, y), tag
     return placed
 
 

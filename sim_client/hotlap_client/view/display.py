@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from hotlap_client.race_editor import RaceEditor
 from hotlap_client.wheel import DriverInput
 
 TOAST_S = 4.0
@@ -15,6 +16,8 @@ class Display:
     whole_track: bool = False
     telemetry: bool = False
     lost: bool = False
+    leaving: bool = False  # they are being asked if they mean it
+    editor: RaceEditor | None = None
     driver_input: DriverInput = field(default_factory=DriverInput)
     turn: float = 0.0  # added to the angle at which the person's own car is drawn
     round_trip_s: float | None = None  # of that person's inputs

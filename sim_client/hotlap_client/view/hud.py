@@ -185,7 +185,7 @@ def draw_keys(canvas: Canvas, state: RaceState, display: Display) -> None:
         hints.append(("R", "stop" if state.update.recording else "record"))
         if state.own.recorded_ticks:
             hints.append(("Backspace", "discard 5 s"))
-    if state.can_pause:
+    if state.update.can_pause:
         hints.append(("P", "pause"))
     hints.append(("Esc", "leave"))
     width, (x, y) = (

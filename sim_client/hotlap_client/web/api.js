@@ -1,5 +1,7 @@
 // The server's HTTP API.
 
+import { driver } from "./driver.js";
+
 const PATIENCE_MS = 60_000; // a long race takes a while to cut into a demo
 
 export class ApiError extends Error {
@@ -13,16 +15,18 @@ export class ApiError extends Error {
   }
 }
 
-/** @param {string} path @param {{method?: string, body?: object, token?: string}} [options] */
-export async function request(path, { method = "GET", body, token } = {}) {
+/** @typedef {{method?: string, body?: object, token?: string, patienceMs?: number}} Options */
+
+/** @param {string} path @param {Options} [options] */
+export async function request(path, { method = "GET", body, token = driver.key, patienceMs = PATIENCE_MS } = {}) {
   const response = await fetch(`/api/${path}`, {
     method,
     body: body && JSON.stringify(body),
     headers: {
       ...(body && { "Content-Type": "application/json" }),
-      ...(token && { Authorization: `Bearer ${token}` }),
+      Authorization: `Bearer ${token}`,
     },
-    signal: AbortSignal.timeout(PATIENCE_MS),
+    signal: AbortSignal.timeout(patienceMs),
   }).catch(() => {
     throw new ApiError("the server cannot be reached", "unreachable");
   });
@@ -31,9 +35,9 @@ export async function request(path, { method = "GET", body, token } = {}) {
   throw new ApiError(detail ?? `the server answered ${response.status}`, code);
 }
 
-/** @param {string} path */
-export const get = async (path) => (await request(path)).json();
-/** @param {string} path @param {{body?: object, token?: string}} options */
+/** @param {string} path @param {Options} [options] */
+export const get = async (path, options) => (await request(path, options)).json();
+/** @param {string} path @param {Options} options */
 export const post = async (path, options) => (await request(path, { method: "POST", ...options })).json();
 
 /**

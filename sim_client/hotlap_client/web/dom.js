@@ -23,7 +23,7 @@ export function make(selector, properties = {}, ...children) {
   return element;
 }
 
-/** @param {string} selector @param {string} label @param {(() => void) | null} onclick @param {object} [properties] */
+/** @param {string} selector @param {string} label @param {((event: MouseEvent) => unknown) | null} onclick @param {object} [properties] */
 export const button = (selector, label, onclick, properties = {}) =>
   make(`button${selector}`, { type: "button", onclick, ...properties }, label);
 
@@ -51,11 +51,49 @@ export function rebuild(element, facts, build) {
   element.replaceChildren(...build().filter(Boolean));
 }
 
-/** @param {number} number @param {string} colour */
-export function numberChip(number, colour) {
-  const chip = make("span.chip", {}, number);
+/**
+ * Like `rebuild`, but a row that has not changed stays, and one that has keeps the focus.
+ * @template T @param {HTMLElement} list @param {T[]} items @param {(item: T) => string} keyOf
+ * @param {(item: T) => HTMLElement} build
+ */
+export function syncRows(list, items, keyOf, build) {
+  const rows = /** @type {HTMLElement[]} */ ([...list.children]);
+  const before = new Map(rows.map((row) => [row.dataset.key, row]));
+  const held = rows.find((row) => row.contains(document.activeElement));
+  const place = held ? controlsOf(held).indexOf(/** @type {HTMLElement} */ (document.activeElement)) : -1;
+  const wanted = items.map((item) => {
+    const [key, facts] = [keyOf(item), JSON.stringify(item)];
+    const row = builtFrom.get(before.get(key)) === facts ? before.get(key) : build(item);
+    builtFrom.set(row, facts);
+    row.dataset.key = key;
+    return row;
+  });
+  for (const row of rows) if (!wanted.includes(row)) row.remove();
+  for (const [at, row] of wanted.entries()) if (list.children[at] !== row) list.insertBefore(row, list.children[at]);
+  if (held && !list.contains(document.activeElement)) {
+    const heir = wanted.find((row) => row.dataset.key === held.dataset.key);
+    list.tabIndex = -1; // with the focus nowhere, Enter would start a race
+    ((heir && controlsOf(heir)[place]) || list).focus({ preventScroll: true });
+  }
+}
+
+/** @param {HTMLElement} row */
+const controlsOf = (row) => /** @type {HTMLElement[]} */ ([row, ...row.querySelectorAll("a, button, input, select")]);
+
+/** A car's place in the race, on its colour. @param {number | string} place @param {string} colour */
+export function placeChip(place, colour) {
+  const chip = make("span.chip", {}, place);
   chip.style.background = colour;
   return chip;
+}
+
+/** @param {HTMLInputElement} field */
+export function copyLink(field) {
+  field.select();
+  // A plain-HTTP page has no navigator.clipboard. This older way works on every origin.
+  const copied = document.execCommand("copy");
+  toast(copied ? "The link is copied" : "Copy the selected link");
+  if (copied) field.blur();
 }
 
 /** @param {string} text */

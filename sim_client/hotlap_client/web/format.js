@@ -26,3 +26,16 @@ export const ordinal = (place) => place + SUFFIXES[ORDINALS.select(place)];
 /** @param {{track: string, laps: number, contact: boolean, lockstep?: boolean}} race */
 export const raceTitle = ({ track, laps, contact, lockstep }) =>
   [track, count(laps, "lap"), contact && "contact", lockstep && "lockstep"].filter(Boolean).join(" · ");
+
+/** With its sign. @param {number} seconds @param {number} [digits] */
+export const signed = (seconds, digits = 2) => `${seconds < 0 ? "−" : "+"}${Math.abs(seconds).toFixed(digits)}`;
+
+/**
+ * Where budgets differ, they are part of what tells the models apart.
+ * @param {RaceInfo} race @param {number} car
+ */
+export function carName({ cars }, car) {
+  const { name, budget_ms } = cars[car];
+  const differ = cars.some((other) => other.budget_ms !== null && other.budget_ms !== budget_ms);
+  return budget_ms !== null && differ ? `${name} @${budget_ms} ms` : name;
+}

@@ -1,174 +1,171 @@
-// Hotlap's page. The address says where we are: the lobby, `#race=ID` or `#replay=ID`.
+// Hotlap's page: what each command does, and the loops that keep the picture and the lobby fresh.
 
-import { ApiError, request as call, path, post } from "./api.js";
-import { byId, complain, toast } from "./dom.js";
-import { copyInvite } from "./hud/cards.js";
-import { nextChallenge } from "./lobby/challenge.js";
+import { ApiError, path, post, request } from "./api.js";
+import { byId, complain, copyLink, toast } from "./dom.js";
+import { driver } from "./driver.js";
 import { Lobby } from "./lobby/lobby.js";
-import { tickets } from "./memory.js";
+import { session } from "./memory.js";
 import { Controls } from "./race/controls.js";
-import { Visit } from "./race/visit.js";
+import { downloadDemo } from "./race/demo.js";
+import { Router } from "./router.js";
 import { listenForCommands } from "./shortcuts.js";
 import { Stage } from "./stage.js";
 
 const LOBBY_EVERY_MS = 2000;
 const GHOST_LAPS = 3; // the first is from a standing start, so it takes more to match a flying lap
 
-// Exported so that tests and benchmarks can see what has been drawn.
-export const stage = new Stage();
-/** @type {Visit | null} */
-export let visit = null;
-
-const lobby = new Lobby((...lap) => run("ghost", ...lap));
+const lobby = new Lobby(run);
 const controls = new Controls(byId("pads").querySelectorAll("button"));
-let home = true;
+// Exported so that tests and benchmarks can see what has been drawn.
+export const stage = new Stage(lobby, run);
+export const router = new Router(lobby, controls);
 let busy = false;
 
-function route() {
-  const link = new URLSearchParams(location.hash.slice(1));
-  const kind = ["race", "replay"].find((name) => link.get(name));
-  if (kind === "race" && link.get("seat")) {
-    tickets.set(link.get("race"), { token: link.get("seat") });
-    history.replaceState(null, "", path`#race=${link.get("race")}`);
-    // Opening one's own link again must not give up the seat.
-    if (visit?.feed.id === link.get("race") && visit.seat?.ticket.token === link.get("seat")) return;
+/**
+ * Takes the seat that a call gives. With `ready`, it does not wait for another press.
+ * @param {() => Promise<Ticket>} call @param {boolean} ready
+ */
+async function travel(call, ready) {
+  const from = router.visit;
+  if (from) from.travelling = true;
+  try {
+    const { race, token } = await call();
+    router.readyFor = ready ? race : null;
+    stage.wholeTrack = false;
+    await router.goToSeat(token);
+  } finally {
+    if (from) from.travelling = false;
   }
-  home = !kind;
-  document.body.classList.toggle("home", home);
-  if (document.activeElement instanceof HTMLElement) document.activeElement.blur();
-  enter(kind, link.get(kind));
-  refreshLobby();
 }
 
-/** @param {string} hash @param {{replace?: boolean}} [options] */
-function go(hash, { replace = false } = {}) {
-  history[replace ? "replaceState" : "pushState"](null, "", hash || location.pathname);
-  route();
+/** @param {RaceSettings} settings @param {{invite?: boolean}} [options] */
+const start = (settings, { invite = false } = {}) =>
+  travel(() => post("races", { body: { ...settings, ...driver.seat, invite } }), !invite);
+
+/** @param {RaceSettings} settings @param {boolean} ready */
+function change(settings, ready) {
+  const { party, key } = router.visit.seat;
+  if (!settings.ghost) lobby.setup.choose(settings);
+  return travel(() => post(path`parties/${party}`, { method: "PUT", body: settings, token: key }), ready);
 }
 
-/** @param {string | undefined} kind @param {string} id */
-function enter(kind, id) {
-  visit?.seat?.demo.save().catch(complain); // the Back button gives no chance to ask first
-  visit?.close();
-  visit = kind ? new Visit(kind, id, home ? null : controls) : null;
-  if (!visit) return;
-  const { feed, seat } = visit;
-  feed.on("race", () => {
-    if (seat || !feed.race.next_race || !feed.over) return;
-    if (home) enter("race", feed.race.next_race);
-    else go(path`#race=${feed.race.next_race}`, { replace: true });
-  });
-  feed.on("refused", () => {
-    if (!seat || feed.seat !== null || feed.refusal.code !== "no_seat") return;
-    tickets.set(id, null);
-    complain(feed.refusal);
-    route();
-  });
-}
-
-/** Also finds a race to show when there is none, as after a restart of the server. */
-async function refreshLobby() {
-  await lobby.refresh();
-  const { feed, seat } = visit ?? {};
-  const next = lobby.backdrop;
-  if (!next || next === feed?.id) return;
-  const gone = feed?.link === "refused";
-  if (home && (!feed || gone || feed.over)) enter("race", next);
-  else if (gone && feed.kind === "race" && feed.race && !seat) go(path`#race=${next}`, { replace: true });
-}
-
-/** @param {MatchRequest} request @param {Partial<Ticket>} [ticket] */
-async function start(request, ticket = {}) {
-  const { race, token } = await post("races", { body: { ...request, driver: lobby.setup.name } });
-  tickets.set(race, { token, request, ready: true, record: Boolean(request.pupil), ...ticket });
-  stage.wholeTrack = false;
-  go(path`#race=${race}`, { replace: !home });
+/** A visitor may have only a few races, and nobody leaves one that has no person in it. */
+async function stopExhibition() {
+  const last = session.get("exhibition");
+  if (last) await request(path`races/${last.race}`, { method: "DELETE" }).catch(() => {});
 }
 
 /**
- * Commands that take the viewer elsewhere. One runs at a time, and only once the demo is safe.
+ * Commands that take the viewer elsewhere. One runs at a time.
  * @type {Record<string, (...details: any[]) => unknown>}
  */
 const JOURNEYS = {
-  drive: () => start(lobby.setup.request),
-  invite: () => start(lobby.setup.request, { ready: false }),
-  async exhibition() {
-    // A visitor may have only a few races, and nobody leaves one that has no person in it.
-    const last = tickets.get("exhibition");
-    if (last) await call(path`races/${last.race}`, { method: "DELETE", token: last.token }).catch(() => {});
-    const { race, token } = await post("races", { body: { ...lobby.setup.request, pupil: null } });
-    tickets.set("exhibition", { race, token });
-    go(path`#race=${race}`);
-  },
-  async join() {
-    const { id } = visit.feed;
-    const { token } = await post(path`races/${id}/seats`, { body: { driver: lobby.setup.name } });
-    tickets.set(id, { token });
-    route();
-  },
-  async rematch() {
-    go(path`#race=${await visit.seat.rematch()}`, { replace: true });
-  },
-  challenge() {
-    const { request } = nextChallenge(visit.seat.ticket.request, visit.seat.car, lobby.tracks);
-    lobby.setup.choose(request);
-    return start(request);
-  },
-  ghost: (track, { race, car, lap }) =>
-    start({ track, laps: GHOST_LAPS, opponents: [] }, { ghost: { race, car, lap } }),
+  drive: () => start(lobby.setup.settings),
+  invite: () => start(lobby.setup.settings, { invite: true }),
+  ghost: (track, { race, car, lap }) => start({ track, laps: GHOST_LAPS, opponents: [], ghost: { race, car, lap } }),
   replayGhost() {
-    const [{ id, race }, car] = [visit.feed, visit.followed];
-    const laps = race.result.cars[car].laps_s;
-    return JOURNEYS.ghost(race.track, { race: id, car, lap: laps.indexOf(Math.min(...laps)) });
+    const { feed, followed } = router.visit;
+    const laps = feed.race.result.cars[followed].laps_s;
+    return JOURNEYS.ghost(feed.race.track, { race: feed.id, car: followed, lap: laps.indexOf(Math.min(...laps)) });
   },
-  watch: () => go(path`#race=${visit.feed.id}`),
-  replay: () => go(path`#replay=${visit.feed.id}`),
-  leave: () => home || go(""),
+  async exhibition(settings = lobby.setup.exhibition) {
+    await stopExhibition();
+    const { race } = await post("races", { body: { ...settings, key: driver.key } });
+    session.set("exhibition", { race, settings });
+    await router.go(path`#race=${race}`, { replace: !router.home });
+  },
+  again: () => JOURNEYS.exhibition(session.get("exhibition").settings),
+  stop: () => request(path`races/${router.visit.feed.id}`, { method: "DELETE" }),
+  join() {
+    const { feed, invitation } = router.visit;
+    const door = invitation ? path`parties/${invitation}/members` : path`races/${feed.id}/seats`;
+    return travel(() => post(door, { body: driver.seat }), false);
+  },
+  rematch() {
+    const { feed, seat } = router.visit;
+    return travel(() => post(path`races/${feed.id}/rematch`, { token: seat.key }), true);
+  },
+  async change(settings) {
+    if (settings) return change(settings, router.visit.feed.update.card?.kind !== "room");
+    await lobby.refresh();
+    stage.cards.edit(router.visit);
+  },
+  edited: () => change(stage.cards.editedSettings, false).then(() => stage.cards.closeEditor()),
+  watch: () => router.go(path`#race=${router.visit.feed.id}`),
+  replay() {
+    const { feed, seat } = router.visit;
+    session.set("back", seat && { replay: feed.id, party: seat.party });
+    const car = feed.seat ?? router.visit.aftermath?.cars.findIndex(({ mine }) => mine) ?? -1;
+    return router.go(path`#replay=${feed.id}` + (car < 0 ? "" : `&car=${car}`));
+  },
+  async rejoin() {
+    if (!(await router.goToSeat())) toast("That party is over");
+  },
+  async giveUp() {
+    await request(path`parties/${lobby.driver.party}/members/me`, { method: "DELETE" });
+    await lobby.refresh();
+  },
+  async leave() {
+    const { visit } = router;
+    const back = session.get("back");
+    if (router.home) return;
+    if (visit?.isReplay && back?.replay === visit.feed.id) {
+      session.set("back", null);
+      return router.go(path`#party=${back.party}`);
+    }
+    if (visit?.isExhibition) stopExhibition();
+    await visit?.seat?.leave();
+    await router.go("");
+  },
 };
 
 /**
  * Commands that need a race on the screen.
- * @type {Record<string, () => unknown>}
+ * @type {Record<string, (visit: Visit) => unknown>}
  */
 const COMMANDS = {
   camera: () => (stage.wholeTrack = !stage.wholeTrack),
   telemetry: () => (stage.telemetry = !stage.telemetry),
-  next: () => visit.follow(visit.followed + 1),
-  record: () => visit.seat?.command(visit.feed.recording ? "stop_recording" : "record"),
-  discard() {
-    if (!visit.seat?.demo.ticks) return;
-    visit.seat.command("discard");
-    toast("The last five seconds are discarded");
-  },
-  save: () => visit.seat.demo.save({ again: true }).catch(complain),
-  pause() {
-    const { feed, seat } = visit;
+  next: (visit) => visit.follow(visit.followed + 1),
+  fight: (visit) => visit.followFights(!visit.director),
+  record: ({ feed, seat }) => seat?.command(feed.update.recording ? "stop_recording" : "record"),
+  discard: ({ seat }) => seat?.command("discard"),
+  pause({ feed, seat }) {
     if (feed.timeline) stage.replayBar.togglePlay();
-    else if (seat?.canPause) seat.command(feed.race.phase === "paused" ? "resume" : "pause");
-    else if (seat && !seat.done && feed.race.phase === "running") toast("A race with other people cannot be paused");
+    else if (feed.update.can_pause) seat.command(feed.race.phase === "paused" ? "resume" : "pause");
+    else if (feed.update.leave_warning) toast("A race with other people cannot be paused");
   },
   back: () => stage.replayBar.skip(-1),
   forward: () => stage.replayBar.skip(1),
-  ready: () => visit.seat.command("ready"),
-  start: () => visit.seat.command("start"),
-  copy: copyInvite,
+  ready: ({ seat }) => seat.setReady(true),
+  unready: ({ seat }) => seat.setReady(false),
+  start: ({ seat }) => seat.command("start"),
+  resume: ({ seat }) => seat.command("resume"),
+  take_wheel: ({ seat }) => seat.command("take_wheel"),
+  spectate: (visit) => (visit.spectating = true),
+  copy: () => copyLink(byId("invite-link")),
 };
 
-/** What Enter does: the main thing that is on offer. */
-function confirmation() {
-  if (home) return lobby.info && "drive";
-  if (!visit.seat) return stage.card === "waiting" && visit.feed.race.joinable && "join";
-  return { waiting: "ready", paused: "pause", result: "rematch" }[stage.card];
+/** Esc closes what is open. In a race it asks first. */
+function retreat() {
+  const { feed, seat } = router.visit ?? {};
+  if (stage.cards.shown === "editor") return stage.cards.closeEditor();
+  if (!feed?.update?.leave_warning) return run("leave");
+  seat.leaving = !seat.leaving;
+  if (seat.leaving && feed.update.can_pause) seat.command("pause");
 }
 
-/** @param {string} command @param {...unknown} details */
+/** @param {string} command @param {...unknown} details @returns {Promise<unknown>} */
 async function run(command, ...details) {
-  if (command === "confirm") command = confirmation();
-  if (command in COMMANDS && visit?.feed.ready) COMMANDS[command]();
+  const { visit } = router;
+  if (command === "escape") return retreat();
+  if (command === "confirm") return router.home ? lobby.confirm() : stage.cards.confirm();
+  if (command === "save") return downloadDemo(visit.feed.id, visit.key).catch(complain);
+  if (command in COMMANDS && visit?.feed.ready) COMMANDS[command](visit);
   if (!(command in JOURNEYS) || busy) return;
   busy = true;
   try {
-    if (!visit?.seat || (await visit.seat.settle())) await JOURNEYS[command](...details);
+    await JOURNEYS[command](...details);
   } catch (error) {
     if (!(error instanceof ApiError)) throw error;
     complain(error);
@@ -181,29 +178,22 @@ async function run(command, ...details) {
 function paint(nowMs) {
   requestAnimationFrame(paint);
   for (const command of controls.padCommands()) run(command);
-  visit?.seat?.wheel.poll();
-  stage.draw(visit, lobby, home, nowMs);
+  router.visit?.seat?.wheel.poll();
+  stage.draw(router, nowMs);
 }
 
 async function keepLobbyFresh() {
-  setTimeout(keepLobbyFresh, LOBBY_EVERY_MS);
-  const needed = home || !lobby.info || visit.feed.link === "refused";
-  if (needed && !document.hidden) await refreshLobby();
+  const needed = router.home || !lobby.info || router.visit?.feed.link === "refused";
+  try {
+    if (needed && !document.hidden) await router.refreshLobby();
+  } finally {
+    setTimeout(keepLobbyFresh, LOBBY_EVERY_MS);
+  }
 }
 
-listenForCommands(run, () => ({ replay: Boolean(visit?.feed.timeline), form: home || stage.card }));
-for (const form of [byId("setup"), byId("join")]) {
-  form.onsubmit = (event) => {
-    event.preventDefault();
-    run(event.submitter.getAttribute("value"));
-  };
-}
-addEventListener("hashchange", route);
-addEventListener("beforeunload", (event) => visit?.seat?.demo.unsaved && event.preventDefault());
-document.addEventListener("visibilitychange", () => {
-  if (document.hidden && visit?.seat?.canPause) visit.seat.command("pause");
-});
+listenForCommands(run, controls, () => Boolean(router.visit?.feed.timeline));
+document.addEventListener("visibilitychange", () => router.visit?.seat?.noteHidden(document.hidden));
 await lobby.refresh(); // first, since it brings the visitor's pass that sockets are counted by
-route();
+router.route();
 setTimeout(keepLobbyFresh, LOBBY_EVERY_MS);
 requestAnimationFrame(paint);

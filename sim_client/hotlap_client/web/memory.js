@@ -2,7 +2,7 @@
 
 class Memory {
   #area;
-  #fresh = new Map();
+  #unstored = new Map();
 
   /** @param {"localStorage" | "sessionStorage"} area */
   constructor(area) {
@@ -12,7 +12,7 @@ class Memory {
   /** @param {string} key */
   get(key) {
     try {
-      return this.#fresh.get(key) ?? JSON.parse(window[this.#area].getItem(`hotlap.${key}`));
+      return this.#unstored.get(key) ?? JSON.parse(window[this.#area].getItem(`hotlap.${key}`));
     } catch {
       return null;
     }
@@ -20,16 +20,15 @@ class Memory {
 
   /** @param {string} key @param {unknown} value */
   set(key, value) {
-    this.#fresh.set(key, value);
     try {
       window[this.#area].setItem(`hotlap.${key}`, JSON.stringify(value));
     } catch {
-      // It is still in #fresh.
+      this.#unstored.set(key, value);
     }
   }
 }
 
 export const preferences = new Memory("localStorage");
 
-/** By race: a seat's token, and how the race was asked for. Each tab has its own. */
-export const tickets = new Memory("sessionStorage");
+/** Each tab has its own. */
+export const session = new Memory("sessionStorage");

@@ -39,6 +39,64 @@ interface RaceUpdate {
   seat: number | null;
   owner: boolean;
   recording: boolean;
+  known: boolean;
+  party: PartyInfo | null;
+  card: Card | null;
+  can_pause: boolean;
+  leave_warning: string | null;
+  go_to: string | null;
+  news: string[];
+}
+
+interface MemberInfo {
+  name: string;
+  state: string;
+  host: boolean;
+  you: boolean;
+}
+
+interface PartyInfo {
+  id: string;
+  members: MemberInfo[];
+  settings: RaceSettings | null;
+  open: boolean;
+}
+
+interface Offer {
+  action: string;
+  label: string;
+  settings: RaceSettings | null;
+}
+
+interface Card {
+  kind: "room" | "paused" | "result" | "notice";
+  headline: string;
+  detail: string;
+  note: string;
+  laps_s: number[];
+  main: Offer | null;
+  others: Offer[];
+}
+
+interface Ticket {
+  race: string;
+  token: string;
+}
+
+interface Invitation {
+  race: string;
+  member: boolean;
+}
+
+interface DriverInfo {
+  name: string | null;
+  party: string | null;
+}
+
+interface StoredLap {
+  race: string;
+  car: number;
+  lap: number;
 }
 
 interface CarFrame {
@@ -107,17 +165,18 @@ interface RaceInfo {
   cars: CarInfo[];
   joinable: boolean;
   notices: string[];
-  cancelled_because: string | null;
+  stored: boolean;
   next_race: string | null;
   result: { cars: CarResult[] } | null;
 }
 
-interface MatchRequest {
+interface RaceSettings {
   track: string;
   laps: number;
   opponents: { name: string; pace: string }[];
   contact?: boolean;
   pupil?: string | null;
+  ghost?: StoredLap | null;
 }
 
 interface TrackInfo {
@@ -133,6 +192,7 @@ interface OpponentInfo {
 }
 
 interface LobbyInfo {
+  budget_ms: number;
   invite_url: string | null;
   opponents: OpponentInfo[];
   featured: string | null;
@@ -142,7 +202,11 @@ interface LobbyInfo {
 interface StoredCar {
   name: string;
   position: number;
+  status: Status;
   time_s: number | null;
+  laps_s: number[];
+  mine: boolean;
+  recorded_s: number;
 }
 
 interface StoredRace {
@@ -152,9 +216,13 @@ interface StoredRace {
   laps: number;
   contact: boolean;
   cars: StoredCar[];
+  ended_because: string | null;
+  under_way: boolean;
 }
 
 interface BestLap {
+  place: number;
+  mine: boolean;
   name: string;
   human: boolean;
   lap_s: number;

@@ -1,7 +1,7 @@
 // Turns keys and buttons into commands. Whatever has the focus keeps the keys that it needs.
 
 import { targetOf } from "./dom.js";
-import { isDrivingKey, isTyping } from "./race/controls.js";
+import { isTyping, letterOf } from "./race/controls.js";
 
 /** @type {Record<string, string>} */
 const KEYS = {
@@ -9,35 +9,43 @@ const KEYS = {
   backspace: "discard",
   c: "camera",
   t: "telemetry",
-  tab: "next",
   n: "next",
+  f: "fight",
   p: "pause",
   enter: "confirm",
-  escape: "leave",
+  escape: "escape",
 };
 /** @type {Record<string, string>} */
 const REPLAY_KEYS = { " ": "pause", arrowleft: "back", arrowright: "forward" };
 
-/**
- * `situation` says whether a `replay` is on, and whether the screen has a `form` to move through.
- * @param {(command: string) => void} run @param {() => {replay: boolean, form: unknown}} situation
- */
-export function listenForCommands(run, situation) {
+/** @param {(command: string) => void} run @param {Controls} controls @param {() => boolean} isReplay */
+export function listenForCommands(run, controls, isReplay) {
+  controls.isCommand = (event) => letterOf(event) in KEYS;
   addEventListener("keydown", (event) => {
-    const [key, { replay, form }] = [event.key?.toLowerCase(), situation()];
-    const command = (replay && REPLAY_KEYS[key]) || (!isDrivingKey(event) && KEYS[key]);
+    const key = letterOf(event);
+    const command = (isReplay() && REPLAY_KEYS[key]) || (!controls.controlOf(event) && KEYS[key]);
     if (!command || (isTyping(event) && key !== "escape")) return;
-    const focused = event.target !== document.body;
-    if (key === "tab" && (form || focused || event.shiftKey)) return;
-    if (["enter", " "].includes(key) && targetOf(event).matches("button, a, summary")) return;
+    if (["enter", " "].includes(key) && targetOf(event).matches?.("button, a, summary, #lobby *")) return;
     event.preventDefault();
     if (!event.repeat || command === "back" || command === "forward") run(command);
   });
 
+  /** @param {Event} event */
+  const buttonOf = (event) => /** @type {HTMLElement | null} */ (targetOf(event).closest?.("#stage button"));
   addEventListener("click", (event) => {
-    const pressed = /** @type {HTMLElement | null} */ (targetOf(event).closest("#stage button"));
+    const pressed = buttonOf(event);
     // After a click or a tap the keys are the game's again: Enter must not press this once more.
     if (event.detail) pressed?.blur();
     if (pressed?.dataset.command) run(pressed.dataset.command);
   });
+
+  // While one finger is down, another makes no click. So the instruments go by the touch itself.
+  /** @param {TouchEvent} event */
+  const onLift = (event) => {
+    const [pressed, { clientX, clientY }] = [buttonOf(event), event.changedTouches[0]];
+    if (!pressed?.dataset.command || !pressed.closest("#hud") || !event.cancelable) return;
+    event.preventDefault(); // or a first finger would click as well
+    if (pressed.contains(document.elementFromPoint(clientX, clientY))) run(pressed.dataset.command);
+  };
+  addEventListener("touchend", onLift, { passive: false });
 }

@@ -6,7 +6,7 @@ import { Scene } from "./draw/scene.js";
 import { Surface } from "./draw/surface.js";
 import { Minimap } from "./draw/track_map.js";
 import { Calls } from "./hud/calls.js";
-import { showCard } from "./hud/cards.js";
+import { Cards } from "./hud/cards.js";
 import { showInstruments } from "./hud/instruments.js";
 import { ReplayBar } from "./hud/replay_bar.js";
 import { showStandings } from "./hud/standings.js";
@@ -17,8 +17,6 @@ const TEXT_EVERY_MS = 95; // numbers that change faster cannot be read, and cost
 export class Stage {
   wholeTrack = false;
   telemetry = false;
-  /** @type {string | null} */
-  card = null; // the name of the one that is up
   /** @type {{cars: DrawnCar[], followed: DrawnCar, camera: Camera} | null} */
   drawn = null; // the latest picture's cars, followed car and camera
   replayBar = new ReplayBar();
@@ -35,16 +33,22 @@ export class Stage {
   #lastMs = 0;
   #textMs = 0;
 
-  /**
-   * `home` says that the lobby is beside the picture.
-   * @param {Visit | null} visit @param {Lobby} lobby @param {boolean} home @param {number} nowMs
-   */
-  draw(visit, lobby, home, nowMs) {
+  #lobby;
+
+  /** @param {Lobby} lobby @param {Run} run */
+  constructor(lobby, run) {
+    this.#lobby = lobby;
+    this.cards = new Cards(lobby, run);
+  }
+
+  /** @param {Router} router @param {number} nowMs */
+  draw(router, nowMs) {
+    const { visit } = router;
     const seconds = Math.min((nowMs - this.#lastMs) / 1000, 1);
     this.#lastMs = nowMs;
     if (nowMs - this.#textMs > TEXT_EVERY_MS) {
       this.#textMs = nowMs;
-      this.#showText(visit, lobby, home);
+      this.#showText(router);
     }
     if (!visit?.feed.ready) return;
 
@@ -68,24 +72,37 @@ export class Stage {
     this.drawn = { cars, followed, camera: this.#scene.camera };
   }
 
-  /** @param {Visit | null} visit @param {Lobby} lobby @param {boolean} home */
-  #showText(visit, lobby, home) {
+  /** @param {Router} router */
+  #showText(router) {
+    const [{ visit, home }, lobby] = [router, this.#lobby];
     const { feed, seat } = visit ?? {};
-    this.card = showCard(home ? null : visit, lobby);
+    this.cards.update(router);
+    const card = this.cards.shown;
     show(byId("hud"), feed?.ready);
-    show(byId("idle"), !feed?.ready && !this.card);
+    show(byId("idle"), !feed?.ready && !card);
     byId("idle").dataset.waiting = String(Boolean(visit) || !lobby.info);
     if (!feed?.ready) return;
+    byId("hud").inert = Boolean(card);
 
-    const driving = Boolean(seat) && !seat.done;
+    const driving = Boolean(seat?.driving);
     show(byId("telemetry"), this.telemetry);
     show(byId("replay-bar"), feed.timeline);
     show(byId("minimap"), !this.wholeTrack);
-    show(byId("pads"), driving && !this.card);
+    show(byId("pads"), driving && !card);
     /** @type {Record<string, unknown>} */
-    const offered = { record: driving, pause: seat?.canPause, leave: !home, watch: home };
+    const offered = {
+      ...{ record: driving, pause: feed.update.can_pause, escape: !home, watch: home },
+      ...{ next: feed.race.cars.length > 1, fight: !home && !driving && feed.race.cars.length > 2 },
+      stop: visit.isExhibition && !feed.over && !home,
+      join: visit.spectating,
+    };
     /** @type {Record<string, boolean>} */
-    const pressed = { record: feed.recording, camera: this.wholeTrack, telemetry: this.telemetry };
+    const pressed = {
+      record: feed.update.recording,
+      camera: this.wholeTrack,
+      telemetry: this.telemetry,
+      fight: Boolean(visit.director),
+    };
     for (const tool of childrenOf("tools")) {
       const { command } = tool.dataset;
       show(tool, command in offered ? offered[command] : true);

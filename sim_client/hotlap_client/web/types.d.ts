@@ -8,6 +8,7 @@ type Controls = import("./race/controls.js").Controls;
 type Course = import("./draw/course.js").Course;
 type Feed = import("./race/feed.js").Feed;
 type Lobby = import("./lobby/lobby.js").Lobby;
+type Router = import("./router.js").Router;
 type Scene = import("./draw/scene.js").Scene;
 type Seat = import("./race/seat.js").Seat;
 type Surface = import("./draw/surface.js").Surface;
@@ -34,7 +35,8 @@ interface Section extends Place {
 /** A car as it is drawn. A ghost has none of the optional fields. */
 interface DrawnCar extends Place {
   name: string;
-  number: number | string;
+  id: number | string;
+  place: number | string;
   colour: string;
   opacity: number;
   angle: number;
@@ -72,22 +74,33 @@ interface View {
 
 type DriverInput = { steer: number; throttle: number; hands_on: boolean };
 type SentInput = DriverInput & { id: number; at: number };
-type StoredLap = { race: string; car: number; lap: number };
-type RaceGhost = (track: string, lap: StoredLap) => void;
+type Run = (command: string, ...details: unknown[]) => unknown;
 
-/** What a tab remembers of a race in which it has a seat. */
-interface Ticket {
-  token: string;
-  ready?: boolean;
-  record?: boolean;
-  request?: MatchRequest;
-  ghost?: StoredLap;
+/** `ready` says so at once, without another press. */
+type SeatOptions = { party: string; key: string; ready: boolean; controls: Controls };
+
+/** A button of a card. */
+type Choice = { command: string; label: string; key?: string; settings?: RaceSettings | null };
+
+interface CardContent {
+  kind: string;
+  title?: string;
+  headline: string;
+  detail?: string;
+  note?: string;
+  laps?: number[];
+  main?: Choice | null;
+  others: Choice[];
 }
 
 /** The elements of index.html that are more than an `HTMLElement` to the scripts. */
 interface ElementsById {
   "board-track": HTMLSelectElement;
+  "add-model": HTMLButtonElement;
   drive: HTMLButtonElement;
+  "driver-link": HTMLInputElement;
+  editor: HTMLFormElement;
+  "race-fields": HTMLTemplateElement;
   "invite-link": HTMLInputElement;
   "join-name": HTMLInputElement;
   "latency-chart": HTMLCanvasElement;

@@ -73,14 +73,14 @@ def test_motion_is_even_at_any_display_rate_though_frames_come_unevenly(page, di
     assert speeds == pytest.approx(30, rel=0.06)
 
 
-def test_names_of_cars_on_one_spot_do_not_cover_each_other(page):
+def test_names_of_cars_on_one_spot_neither_cover_each_other_nor_make_a_tower(page):
     rows = page.evaluate("""async () => {
         const tags = new (await import("/draw/name_tags.js")).NameTags();
         const context = document.createElement("canvas").getContext("2d");
         const rows = [];
         context.fillText = (text, x, y) => text === "twin" && rows.push(y);
-        const tag = (number) => ({ car: { name: "twin", number }, x: 200 + number, y: 300 });
-        tags.draw(context, [1, 2, 3, 4].map(tag), { width: 400, seconds: 1 });
+        const tag = (id) => ({ car: { name: "twin", id, place: id }, x: 200 + id, y: 300 });
+        tags.draw(context, [...Array(30).keys()].map(tag), { width: 400, seconds: 1 });
         return rows;
     }""")
     assert len(rows) == 4 and np.diff(sorted(rows)).min() >= 20

@@ -2,6 +2,7 @@
 
 import base64
 import io
+import json
 
 import httpx
 import numpy as np
@@ -9,31 +10,12 @@ import pytest
 from matplotlib.image import imread
 
 from hotlap.files.demo import load_demo
-from hotlap.setting import DEFAULT_SETTING
-from support.browser import LAN_NAME
+from support.browser import GAMEPAD, LAN_NAME, PHONE, RING_M
 from support.courses import write_ring
-from support.processes import running, wait_for
+from support.processes import running
 
-RING_M = 14
 HOSTILE = "<img src=x onerror=alert(1)>"
 YELLOW = np.array([0xFF, 0xD2, 0x3F]) / 255
-PHONE = {
-    "viewport": {"width": 360, "height": 640},
-    "device_scale_factor": 2,
-    "is_mobile": True,
-    "has_touch": True,
-}
-
-# Below 8.8 m/s a fixed stick gives a fixed circle, so this laps the ring however slow the machine.
-# Both numbers allow for the page's dead zone of 0.12.
-STICK = -(0.12 + 0.88 / RING_M / DEFAULT_SETTING.car.max_curvature_per_m)
-GAMEPAD = f"""
-    window.pad = {{
-        axes: [{STICK}, 0],
-        buttons: Array.from({{ length: 16 }}, (_, n) => ({{ value: n === 6 ? 0.52 : 0 }})),
-    }};
-    navigator.getGamepads = () => [null, pad];
-"""
 
 
 @pytest.fixture(scope="module")
@@ -102,6 +84,13 @@ def test_drive_starts_a_race_against_td3_and_keys_move_the_car_the_right_way(url
     tab.keyboard.press("p")
     tab.reads("#cards", "Paused")
     tab.keyboard.press("Escape")
+    tab.reads("#headline", "Leave the race?")
+    tab.keyboard.press("Escape")
+    tab.choose("Resume")
+    tab.until("feed.race.phase === 'running'")
+    tab.keyboard.press("Escape")
+    tab.reads("#headline", "Leave the race?")
+    tab.keyboard.press("Enter")
     tab.page.wait_for_selector("#drive")
 
 
@@ -130,12 +119,21 @@ def test_a_match_leaves_a_demo_a_best_lap_a_replay_and_a_ghost(url, open_tab):
     assert np.median(demo.a, axis=0) == pytest.approx([-0.376, 0.218], abs=0.002)
 
     race = tab.value("feed.id")
+    downloads = []
+    page.on("download", lambda download: downloads.append(download))
+    page.reload()
+    tab.reads("#choices", "Download demo")
+    tab.until("!document.getElementById('card').inert")
     tab.keyboard.press("Enter")
-    tab.until(f"feed.id !== '{race}' && feed.seat === 1 && feed.race.phase !== 'waiting'")
+    tab.until(f"feed.id !== '{race}' && feed.seat === 1 && feed.race.phase === 'countdown'")
     tab.keyboard.press("Escape")
 
     page.click("[data-tab=history]")
     tab.reads("#history", HOSTILE)
+    assert (
+        page.locator("#history li").count() == 1
+    )  # the race that was left in its countdown is not
+    assert not downloads
     page.click("[data-tab=boards]")
     tab.reads("#tally", "0 : 1" if result["cars"][0]["position"] == 1 else "1 : 0")
     mine = page.locator("#boards tr", has_text=HOSTILE)
@@ -149,11 +147,20 @@ def test_a_match_leaves_a_demo_a_best_lap_a_replay_and_a_ghost(url, open_tab):
     assert page.locator("img").count() == 0
 
     page.click("#race-ghost")
-    ghost = tab.until("feed.seat === 0 && stage.drawn.cars.find((car) => car.number === 'G')")
+    ghost = tab.until("feed.seat === 0 && stage.drawn.cars.find((car) => car.id === 'ghost')")
     assert ghost["name"] == f"{HOSTILE} (ghost)"
     assert tab.value(f"(({{x, y}}) => [x, y])(visit.ghost.at({tick} / 60))") == pytest.approx(
         demo.xy[200], abs=0.01
     )
+
+    # Standing still, one falls behind the ghost by the time that passes.
+    tab.keyboard.down("ArrowDown")
+    tab.until("feed.frame.tick > 90")
+    assert tab.reads("#ghost-gap", "+1.") and tab.reads("#place", "2nd")
+    assert "leader" not in page.inner_text("#standings")
+    tab.keyboard.up("ArrowDown")
+    tab.until("car.lap === 1")
+    assert tab.reads("#call", "+").count("+") == 1
 
 
 def test_a_friend_joins_from_plain_http_drops_out_and_gets_the_seat_back(url, open_tab):
@@ -163,16 +170,16 @@ def test_a_friend_joins_from_plain_http_drops_out_and_gets_the_seat_back(url, op
     host.page.click("[data-command=copy]")
     host.reads("#toasts", "copied")
     link = host.page.input_value("#invite-link")
-    assert link == f"{url.replace('127.0.0.1', LAN_NAME)}/#race={host.value('feed.id')}"
+    assert link == f"{url.replace('127.0.0.1', LAN_NAME)}/#party={host.value('visit.seat.party')}"
 
-    friend = open_tab(link)
+    friend = open_tab(f"{link}/")
     friend.page.fill("#join-name", "")
     friend.keyboard.type("Crew pit")  # its letters are also keys of the game
     friend.keyboard.press("Enter")
     host.reads("#roster", "Crew pit")
     assert not friend.value("stage.wholeTrack || stage.telemetry")
     for tab in (host, friend):
-        tab.page.wait_for_selector("#ready")
+        tab.page.wait_for_selector("[name=ready]")
         tab.keyboard.press("Enter")
     host.keyboard.down("ArrowDown")
     friend.keyboard.down("ArrowUp")
@@ -189,14 +196,18 @@ def test_a_friend_joins_from_plain_http_drops_out_and_gets_the_seat_back(url, op
 
 
 def test_on_a_phone_touch_corrects_a_model_and_leaving_saves_the_demo(url, open_tab):
-    tab = open_tab(url, **PHONE)
+    tab = open_tab(url, viewport={"width": 360, "height": 640}, **PHONE)
     page = tab.page
     page.select_option("[name=pupil]", "rules")
     page.check("[name=contact]")
     assert tab.value("document.documentElement.scrollWidth") == 360
     page.tap("#drive")
-    tab.until("car?.distance_m > -4 && feed.frame.tick > 0")
-    assert tab.value("[feed.race.contact, feed.recording, car.recorded_ticks]") == [True, True, 0]
+    tab.until("visit?.seat && car?.distance_m > -4 && feed.frame.tick > 0")
+    assert tab.value("[feed.race.contact, feed.update.recording, car.recorded_ticks]") == [
+        True,
+        True,
+        0,
+    ]
     assert page.get_attribute("#scene", "width") == "720"
 
     def thumb(control):
@@ -204,13 +215,25 @@ def test_on_a_phone_touch_corrects_a_model_and_leaving_saves_the_demo(url, open_
         assert box["x"] >= 0 and box["x"] + box["width"] <= 360
         return {"x": box["x"] + 20, "y": box["y"] + 20, "id": int(control == "brake")}
 
-    touches = {"type": "touchStart", "touchPoints": [thumb("right"), thumb("brake")]}
-    page.context.new_cdp_session(page).send("Input.dispatchTouchEvent", touches)
+    held, fingers = [thumb("right"), thumb("brake")], page.context.new_cdp_session(page)
+    touches = {"type": "touchStart", "touchPoints": held}
+    fingers.send("Input.dispatchTouchEvent", touches)
     tab.until("car.recorded_ticks > 40 && car.action[0] === 1 && car.action[1] === 0")
+
+    box = page.locator("#tools [data-command=pause]").bounding_box()
+    third = {"x": box["x"] + 9, "y": box["y"] + 9, "id": 2}
+    fingers.send("Input.dispatchTouchEvent", touches | {"touchPoints": [*held, third]})
+    fingers.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": [third]})
+    tab.reads("#headline", "Paused")
+    fingers.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+
     with page.expect_download() as download:
-        tab.keyboard.press("Escape")
+        tab.choose("Leave")
+        tab.reads("#headline", "Leave the race?")
+        tab.choose("Leave")
     assert np.median(load_demo(download.value.path()).a, axis=0).tolist() == [1, 0]
-    page.wait_for_selector("#drive")
+    page.click("[data-tab=history]")
+    tab.reads("#history .mine", "rules corrected by Driver")
 
 
 def test_a_seat_link_leaves_the_address_bar_and_a_wrong_one_only_watches(url, open_tab):
@@ -219,34 +242,66 @@ def test_a_seat_link_leaves_the_address_bar_and_a_wrong_one_only_watches(url, op
     link = f"{url}/#race={ticket['race']}"
     tab = open_tab(f"{link}&seat={ticket['token']}")
     tab.until("feed?.seat === 0")
-    assert tab.page.url == link
+    assert ticket["token"] not in tab.page.url
     tab.page.reload()
-    tab.page.wait_for_selector("#ready")
+    tab.page.wait_for_selector("[name=ready]")
 
     stranger = open_tab(f"{link}&seat=wrong")
     stranger.page.wait_for_selector("#join")
     assert stranger.value("[feed.seat, visit.seat]") == [None, None]
     stranger.page.goto(f"{url}/#race=gone")
-    stranger.reads("#trouble", "no such race")
+    stranger.reads("#card-detail", "no such race")
 
 
-def test_a_demo_that_cannot_be_fetched_is_not_left_behind_unasked(url, open_tab):
-    tab = open_tab(url)
+def test_on_plain_http_a_demo_is_not_said_to_be_saved_and_backspace_says_what_it_cut(url, open_tab):
+    tab, downloads = open_tab(url.replace("127.0.0.1", LAN_NAME)), []
+    tab.page.on("download", lambda download: downloads.append(download))
     tab.page.click("#drive")
-    tab.until("feed?.seat === 1")
+    tab.until("visit?.seat && feed.frame?.tick > 0")
+    for key, wait in (("r", "car.recorded_ticks > 20"), ("r", "!feed.update.recording")):
+        tab.keyboard.press(key)
+        tab.until(wait)
+    seconds = tab.value("car.recorded_ticks") / 60
+    tab.keyboard.press("Backspace")
+    tab.reads("#toasts", f"Discarded the last {seconds:.1f} s of the recording; none is left")
+    tab.keyboard.press("Backspace")
+    tab.reads("#toasts", "nothing was discarded")
+
     tab.keyboard.press("r")
     tab.until("car.recorded_ticks > 0")
-    tab.page.route("**/demo", lambda route: route.abort())
-    questions = []
-    tab.page.on("dialog", lambda dialog: (questions.append(dialog.message), dialog.dismiss()))
-    tab.keyboard.press("Escape")
-    wait_for(lambda: tab.value("true") and questions)
-    assert "could not be saved" in questions[0]
-    tab.reads("#cards", "Paused")
-
-    tab.page.unroute("**/demo")
     race = tab.value("feed.id")
+    tab.keyboard.press("p")
+    tab.choose("Restart")
+    tab.until(f"feed.id !== '{race}' && feed.update?.recording")
+    tab.page.go_back()
+    tab.reads("#seated", "You still have a seat")
+    tab.page.click("[data-tab=history]")
+    assert not downloads
     with tab.page.expect_download() as download:
-        tab.page.click("[data-card=paused] [data-command=rematch]")
+        tab.page.click("#history button:has-text('Demo')")
     assert download.value.suggested_filename == f"oval-{race}.npz"
-    tab.until(f"feed.id !== '{race}' && feed.recording")
+    tab.reads("#toasts", "may block")
+
+
+def test_shortcuts_go_by_any_layout_and_a_strange_gamepad_is_left_alone(url, open_tab):
+    tab = open_tab(url, script=GAMEPAD + "pad.mapping = '';")
+    tab.page.click("#drive")
+    tab.until("visit?.seat && feed.frame?.tick > 10")
+    assert tab.value("car.action[0]") == 0
+
+    def press(key, code, kind="keydown", shift=False):
+        event = {"key": key, "code": code, "shiftKey": shift, "bubbles": True}
+        tab.value(f"document.body.dispatchEvent(new KeyboardEvent('{kind}', {json.dumps(event)}))")
+
+    press("\u043a", "KeyR")  # Russian
+    tab.until("feed.update.recording")
+    press("r", "KeyS")  # Colemak, for one who drives with the arrows
+    tab.until("!feed.update.recording")
+    press("a", "KeyA")
+    press("r", "KeyS")  # and for one who drives with the letters
+    tab.until("car.action[0] === -1 && car.action[1] === 0")
+    assert not tab.value("feed.update.recording")
+    press("R", "KeyS", shift=True)
+    tab.until("feed.update.recording")
+    press("p", "KeyR")
+    tab.reads("#headline", "Paused")

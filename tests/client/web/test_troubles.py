@@ -21,7 +21,8 @@ def test_a_service_that_has_gone_is_shown_so_and_is_not_offered(open_tab, tmp_pa
         assert "ms" not in watcher.reads("#standings tr:has-text('td3')", "gone")
         assert watcher.reads("#latency-now", "gone").startswith("gone ·")
         lobby.reads(".opponent:has-text('td3')", "down")
-        lobby.reads("#drive-detail", "against rules")
+        lobby.reads(".absent", "left out: td3")
+        lobby.reads("#drive-detail", "practice")
         assert lobby.page.is_disabled("[name='pace td3'][value=full]")
 
 
@@ -36,8 +37,10 @@ def test_a_full_server_says_so_to_a_new_race_and_to_one_that_was_waiting(open_ta
         server.create("sound", laps=100)
         server.refusal({"track": "ring", "driver": "me"})
 
-        early.page.click("#ready")
+        early.choose("Ready")
+        early.choose("Race alone")
         late.page.click("#drive")
         late.reads("#toasts", "The server is full")
         early.reads("#notices", "waiting for room")
-        early.reads("#trouble", "called off: the server is full")
+        early.reads("#card", "called off")
+        early.reads("#card-detail", "The server is full")

@@ -1,12 +1,13 @@
 """The page's side of the test vectors. ../test_vectors.py is the window's."""
 
 import re
+import typing
 
 import pytest
 
 from hotlap import setting
 from hotlap.race import result
-from hotlap.wire import api, stream
+from hotlap.wire import api, party, stream
 from support.browser import WEB
 from support.vectors import INPUTS, PLAYOUTS, TURNS
 
@@ -47,8 +48,10 @@ def test_playouts(page, arrivals_ms, wanted):
 
 def test_the_pages_types_name_only_fields_that_the_server_has():
     models = {"CarParameters": setting.Car, "GhostLap": api.Ghost}
-    models |= vars(setting) | vars(result) | vars(api) | vars(stream)
+    models |= vars(setting) | vars(result) | vars(api) | vars(party) | vars(stream)
     declared = re.findall(r"interface (\w+) {(.*?)\n}", (WEB / "messages.d.ts").read_text(), re.S)
     assert len(declared) > 15
     for name, body in declared:
-        assert set(re.findall(r"\n  (\w+)", body)) <= models[name].__annotations__.keys(), name
+        assert set(re.findall(r"\n  (\w+)", body)) <= typing.get_type_hints(models[name]).keys(), (
+            name
+        )

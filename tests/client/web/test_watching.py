@@ -28,7 +28,7 @@ def test_the_lobby_shows_race_after_race_and_outlives_its_server(open_tab, tmp_p
 
         first = tab.value("feed.id")
         watcher = open_tab(f"{server.url}/#race={first}")
-        watcher.until(f"feed.id !== '{first}' && feed.ready")
+        watcher.until(f"feed && feed.id !== '{first}' && feed.ready")
         tab.until(f"feed.id !== '{first}' && feed.ready")
         port = server.url.rpartition(":")[2]
     tab.reads("#offline", "cannot be reached")
@@ -54,8 +54,13 @@ def test_a_replay_file_can_be_scrubbed_and_shows_what_each_car_sensed(open_tab, 
         tab.until("feed.frame.tick > 0")
         for key in "pt":
             tab.keyboard.press(key)
-        tab.keyboard.press("Tab")
+        tab.keyboard.press("n")
         tab.reads("#telemetry-name", "slow")
+        reached = set()
+        for _ in range(12):
+            tab.keyboard.press("Tab")
+            reached.add(tab.value("document.activeElement.id"))
+        assert {"scrub", "play", "replay-speed"} <= reached
         tab.page.fill("#scrub", "400")
         tab.reads("#replay-time", "0:06.7 / 0:12.0")
         shown = tab.page.locator("#state output").all_inner_texts()

@@ -53,11 +53,12 @@ def test_ticks_after_the_finish_are_left_out():
     assert recorder.spans == [(0, race.left_at[0])]
 
 
-def test_discarding_forgets_five_seconds():
+def test_discarding_forgets_five_seconds_of_the_recording_wherever_they_lie():
     race, recorder, _ = drive(400)
-    recorder.discard(race.tick)
+    recorder.spans, recorder.ticks = [(0, 250), (260, 400), (5000, 5010)], 400
+    assert recorder.discard() == 300
     assert demo_of(race, recorder).tick.tolist() == list(range(100))
-    recorder.discard(300)
+    assert [recorder.discard(), recorder.discard()] == [100, 0]
     with pytest.raises(HotlapError, match="nothing has been recorded"):
         demo_of(race, recorder)
 

@@ -132,7 +132,7 @@ def test_a_server_that_cannot_keep_time_refuses_new_races(tmp_path, script):
             driver.send(type="ready")
             driver.until("race", lambda m: "waiting for room" in "".join(m["race"]["notices"]))
             ended = driver.until("race", lambda m: m["race"]["phase"] == "cancelled")["race"]
-        assert (ended["notices"], ended["cancelled_because"]) == ([], refused.json()["detail"])
+        assert (ended["notices"], ended["ended_because"]) == ([], refused.json()["detail"])
 
         server.end(first)
         server.replay(first)

@@ -1,6 +1,8 @@
+import contextlib
 import math
 import shutil
 import sqlite3
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -11,7 +13,7 @@ from hotlap.files.replay import Replay
 from hotlap.race.plan import Entry, RacePlan
 from hotlap.race.rollout import run_offline
 from hotlap.setting import DEFAULT_SETTING, Car, Setting
-from hotlap_server.results.store import Results
+from hotlap_server.results.store import BOARD_PLACES, Driver, Participant, Results
 from support.courses import ring
 from support.processes import wait_for
 from support.races import RULES, cruise
@@ -67,6 +69,29 @@ def test_the_tally_counts_people_against_policies_by_pace(results):
     assert [(t.humans, t.models) for t in results.tally()] == [(0, 0), (0, 0), (0, 1)]
 
 
+def test_a_drivers_laps_are_theirs_by_key_and_always_on_their_board(results):
+    quick, slow = (replay_of((driver, "same", None, {})) for driver in (RULES, CRUISE))
+    for number in range(BOARD_PLACES + 2):
+        people = {0: Participant(Driver(str(number), f"name {number}"), [(0, 30)])}
+        results.store(str(number), quick if number else slow, lockstep=False, people=people)
+    results.store("models", replay_of((CRUISE, "a", 50, {})), lockstep=False)
+    board = results.boards(ring(), DEFAULT_SETTING, "0")[0]
+    assert [(lap.place, lap.name) for lap in board.laps if lap.mine] == [(12, "name 0")]
+    assert len(board.laps) == BOARD_PLACES + 1
+    counts = [len(list(results.history(99, math.inf, w, "0"))) for w in ("mine", "people", "all")]
+    assert counts == [1, 12, 13]
+    assert [results.race("0", driver).cars[0].recorded_s for driver in "01"] == [0.5, 0]
+
+
+def test_a_race_that_is_stored_again_counts_once(results):
+    won = replay_of((RULES, "me", None, {}), (CRUISE, "a", 10, {}))
+    for _ in range(2):
+        results.store("1", won, lockstep=False)
+    assert (
+        sum(row.humans for row in results.tally()) == len(list(results.history(9, math.inf))) == 1
+    )
+
+
 def test_disk_use_is_bounded_and_records_keep_their_replays(tmp_path):
     results = Results(tmp_path / "results.sqlite", keep_mb=0.2)
     results.store("record", replay_of((RULES, "a", 10, {})), lockstep=False)
@@ -81,7 +106,7 @@ def test_disk_use_is_bounded_and_records_keep_their_replays(tmp_path):
 
 def test_a_newer_schema_and_a_foreign_file_are_refused_untouched(tmp_path):
     with sqlite3.connect(tmp_path / "newer.sqlite") as db:
-        db.execute("PRAGMA user_version = 2")
+        db.execute("PRAGMA user_version = 3")
     with pytest.raises(HotlapError, match="newer Hotlap"):
         Results(tmp_path / "newer.sqlite", 1)
     (tmp_path / "notes.sqlite").write_text("my notes")
@@ -121,3 +146,17 @@ def test_results_of_schema_1_keep_their_history_laps_and_replays(tmp_path):
     assert replay.verify().startswith("143d94bad799d691") and replay.result.unverified_applied
     (board,) = results.boards(replay.log.plan.track, DEFAULT_SETTING)
     assert [lap.name for lap in board.laps] == ["td3", "rules"]
+
+
+def test_people_and_their_wins_come_through_from_schema_1(tmp_path):
+    path = Path(shutil.copy(Path(__file__).parent / "stored" / "results-1.sqlite", tmp_path))
+    with contextlib.closing(sqlite3.connect(path)) as db, db:
+        db.execute(
+            "UPDATE cars SET name = 'Ann', best_lap_s = NULL WHERE car = 0"
+        )  # she corrected it
+        db.execute("INSERT INTO tally VALUES ('easy', 'humans', 3)")
+    with ThreadPoolExecutor() as pool:  # as when two servers meet it at once
+        results, *_ = pool.map(Results, [path] * 4, [10] * 4)
+    (race,) = results.history(10, math.inf, "people")
+    assert [car.name for car in race.cars] == ["a model corrected by Ann", "td3"]
+    assert results.tally()[0].humans == 3

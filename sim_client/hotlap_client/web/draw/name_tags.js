@@ -1,4 +1,4 @@
-// Each car's number and name. Cars often share a spot, so tags that would overlap stack up.
+// Each car's place and name. Cars often share a spot, so tags that would overlap stack up.
 
 import { clamp, easing, mix } from "./maths.js";
 import { font, INK, PAPER } from "./palette.js";
@@ -6,6 +6,8 @@ import { font, INK, PAPER } from "./palette.js";
 const HEIGHT = 20;
 const PITCH = HEIGHT + 2;
 const LONGEST_NAME = 18;
+const TALLEST_STACK = 4; // a tag that would stand higher, or off the picture, is left out
+const MOST_TAGS = 12;
 
 /** @typedef {Point & {car: DrawnCar, name: string, wide: number, left: number, top: number, drawnTop?: number}} Box */
 
@@ -30,8 +32,9 @@ export class NameTags {
       const box = { car, name, x, y, wide, left: clamp(x - wide / 2, 2, width - wide - 2), top: y - HEIGHT - 6 };
       const inTheWay = () => boxes.find((placed) => overlap(placed, box));
       for (let other = inTheWay(); other; other = inTheWay()) box.top = other.top - PITCH;
-      const lift = mix(this.#lifts.get(car.number) ?? y - box.top, y - box.top, easing(seconds, 0.07));
-      this.#lifts.set(car.number, lift);
+      if (box.top < Math.max(y - TALLEST_STACK * PITCH - 6, 0) || boxes.length === MOST_TAGS) continue;
+      const lift = mix(this.#lifts.get(car.id) ?? y - box.top, y - box.top, easing(seconds, 0.07));
+      this.#lifts.set(car.id, lift);
       boxes.push({ ...box, drawnTop: y - lift });
     }
     for (const { car, x, y, drawnTop } of boxes) {
@@ -62,7 +65,7 @@ function drawTag(context, { car, name, left, drawnTop: top, wide }) {
   context.fillRect(left, top, HEIGHT, HEIGHT);
   context.fillStyle = INK;
   context.textAlign = "center";
-  context.fillText(String(car.number), left + HEIGHT / 2, top + HEIGHT / 2 + 1);
+  context.fillText(String(car.place), left + HEIGHT / 2, top + HEIGHT / 2 + 1);
   context.fillStyle = PAPER;
   context.textAlign = "left";
   context.fillText(name, left + HEIGHT + 6, top + HEIGHT / 2 + 1);

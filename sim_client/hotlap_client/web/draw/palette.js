@@ -1,4 +1,4 @@
-// Colours and type for the canvases. A car also bears a number, so colour never stands alone.
+// Colours and type for the canvases. A car also bears its place, so colour never stands alone.
 
 const CARS = [
   "#38b6ff",

@@ -13,6 +13,7 @@ import { Sparks } from "./sparks.js";
 import { strokeLine } from "./track_map.js";
 
 const TAG_RANGE_M = 220;
+const FEW_CARS = 5;
 const LOWEST_TAG = 0.78; // of the height: a car further down is slipping out of the picture
 const SMALLEST_RADIUS_PX = 7.5; // of a car in the whole-track view
 const SEE_THROUGH_M = [14, 42]; // a deck fades over this distance for a driver who goes under it
@@ -152,7 +153,13 @@ export class Scene {
   #drawTags(context, { cars, followed, seconds, wholeTrack, untagged }) {
     const { camera, surface, setting } = this;
     const tags = [];
-    for (const car of [followed, ...cars.filter((other) => other !== followed)]) {
+    /** @param {DrawnCar} car */
+    const away = (car) => (car === followed ? -1 : Math.hypot(car.x - followed.x, car.y - followed.y));
+    // In a crowd the nearest come first, since not all get a tag. Among a few, none changes places.
+    const order = cars.toSorted((a, b) =>
+      cars.length > FEW_CARS ? away(a) - away(b) : Number(b === followed) - Number(a === followed),
+    );
+    for (const car of order) {
       if (car === untagged || !camera.sees(car.x, car.y, 0)) continue;
       if (camera.depth(car.x, car.y) > TAG_RANGE_M) continue;
       const { x, y } = camera.project(car.x, car.y, car.z + 1.9 * setting.car.radius_m);

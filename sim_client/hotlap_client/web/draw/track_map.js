@@ -51,7 +51,7 @@ export class Minimap {
       context.fillStyle = car.colour;
       context.fill();
       context.fillStyle = INK;
-      context.fillText(String(car.number), x, y + 0.5);
+      context.fillText(String(car.place), x, y + 0.5);
     }
   }
 

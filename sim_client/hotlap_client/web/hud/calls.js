@@ -1,7 +1,7 @@
 // The big words over the track: the countdown, crashes, laps and advice.
 
 import { byId, show, write } from "../dom.js";
-import { lapTime } from "../format.js";
+import { lapTime, signed } from "../format.js";
 import { advice } from "../race/advice.js";
 import { TICK_RATE } from "../race/playout.js";
 
@@ -26,9 +26,10 @@ export class Calls {
     const { race, frame } = feed;
     this.#noteEvents(visit, car, scene, nowMs);
 
-    const driving = Boolean(seat) && followed === feed.seat && !seat.done;
+    const driving = Boolean(seat) && followed === feed.seat && seat.driving;
     let [kind, text] = ["", ""];
-    if (race.phase === "countdown" && frame.countdown_s > 0) {
+    if (!feed.live) text = "";
+    else if (race.phase === "countdown" && frame.countdown_s > 0) {
       [kind, text] = ["count", String(Math.ceil(frame.countdown_s))];
     } else if (race.phase === "running" && frame.tick < GO_TICKS) [kind, text] = ["count go", "Go!"];
     else if (nowMs < this.#news.until) ({ kind, text } = this.#news);
@@ -49,7 +50,8 @@ export class Calls {
   /** @param {Visit} visit */
   #note({ feed, seat, followed }) {
     if (feed.link === "lost" && !feed.over) return "The connection is lost. Trying again…";
-    if (!seat?.car || seat.done || feed.race.phase === "waiting") return "";
+    if (feed.link === "open" && !feed.live) return "The server does not answer. Waiting for it…";
+    if (!seat?.driving || feed.race.phase === "waiting") return "";
     if (followed !== feed.seat) return `You are watching ${feed.race.cars[followed].name}, not your own car`;
     if (!feed.race.cars[followed].pupil) return "";
     return seat.wheel.handsOn ? "You have the wheel" : "The model is driving. Steer to correct it.";
@@ -72,7 +74,8 @@ export class Calls {
     else if (follows && car.lap > before.car.lap && car.status === "running") {
       const best = car.lap > 1 && car.last_lap_s === car.best_lap_s ? " · your best" : "";
       const last = car.lap + 1 === feed.race.laps ? " · final lap" : "";
-      const text = lapTime(car.last_lap_s) + (followed === feed.seat ? best : "") + last;
+      const gap = visit.ghost ? ` · ${signed(car.last_lap_s - visit.ghost.lapSeconds)}` : best;
+      const text = lapTime(car.last_lap_s) + (followed === feed.seat ? gap : "") + last;
       this.#news = { kind: "lap", text, until: nowMs + NEWS_MS.lap };
     }
   }

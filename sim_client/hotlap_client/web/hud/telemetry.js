@@ -43,7 +43,7 @@ export class Telemetry {
     const { width, height } = this.#chart;
     context.font = font(11);
     context.fillStyle = MUTED;
-    if (budget === null) return context.fillText("People have no budget.", 8, height / 2 + 4);
+    if (budget === null) return context.fillText("People have no budget.", 8, height / 2 + 4, width - 16);
 
     const cars = frames.map((frame) => frame.cars[index]);
     const worst = Math.max(...cars.map((car) => car.latency_ms ?? 0));

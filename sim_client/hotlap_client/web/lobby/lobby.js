@@ -1,31 +1,46 @@
-// The panel beside the picture: a new match, the races that are on, and the records.
+// The panel beside the picture: a new race, the races that are on, and the records.
 
 import { ApiError, get, path } from "../api.js";
-import { byId, childrenOf, complain, make, rebuild, show, write } from "../dom.js";
+import { byId, childrenOf, complain, copyLink, make, rebuild, show, syncRows, write } from "../dom.js";
+import { driver } from "../driver.js";
 import { raceTitle } from "../format.js";
-import { showBoards, showHistory, showTally } from "./records.js";
+import { showBoards, showTally } from "./boards.js";
+import { History } from "./history.js";
 import { Setup } from "./setup.js";
 
 /** @type {Record<string, string>} */
 const PHASES = { waiting: "Waiting for drivers", countdown: "Starting", running: "Racing", paused: "Paused" };
+const LOOPBACK = ["localhost", "127.0.0.1", "[::1]"];
+const PATIENCE_MS = 8000;
 
 export class Lobby {
   /** @type {LobbyInfo | null} */
   info = null; // null while the server cannot be reached
+  /** @type {DriverInfo | null} */
+  driver = null;
   /** @type {TrackInfo[]} */
   tracks = [];
   hasResults = false;
   setup = new Setup();
+  #history = new History();
   #tabs = childrenOf("tabs");
   #tab = "setup";
-  #raceGhost;
+  #run;
 
-  /** @param {RaceGhost} raceGhost */
-  constructor(raceGhost) {
-    this.#raceGhost = raceGhost;
+  /** @param {Run} run */
+  constructor(run) {
+    this.#run = run;
     for (const tab of this.#tabs) tab.onclick = () => this.#open(tab.dataset.tab);
-    byId("board-track").onchange = () => showBoards(raceGhost).catch(complain);
-    byId("older").onclick = () => showHistory({ older: true }).catch(complain);
+    byId("board-track").onchange = () => showBoards(run).catch(complain);
+    byId("rejoin").onclick = () => run("rejoin");
+    byId("give-up").onclick = () => run("giveUp");
+    byId("copy-driver").onclick = () => copyLink(byId("driver-link"));
+    byId("setup").onsubmit = (event) => {
+      event.preventDefault();
+      run(event.submitter.getAttribute("value"));
+    };
+    // The browser can only point at a wrong field that is on the screen.
+    byId("setup").addEventListener("invalid", () => this.#open("setup"), { capture: true });
   }
 
   /** The race to show when none has been asked for. */
@@ -33,12 +48,31 @@ export class Lobby {
     return this.info?.featured ?? this.info?.races[0]?.id;
   }
 
+  /** Where others reach this server. */
+  get origin() {
+    return (LOOPBACK.includes(location.hostname) && this.info?.invite_url) || location.origin;
+  }
+
+  /** Whether only this computer can. */
+  get isPrivate() {
+    return LOOPBACK.includes(new URL(this.origin).hostname);
+  }
+
+  /** What Enter does while nothing has the focus. */
+  confirm() {
+    if (this.info && this.#tab === "setup") byId("drive").click();
+  }
+
   async refresh() {
     try {
-      const info = await get("lobby");
+      const info = await get("lobby", { patienceMs: PATIENCE_MS });
       if (!this.info) await this.#meetServer();
+      this.driver = await get("driver");
       this.info = info;
-      this.setup.offer(this.tracks, info.opponents);
+      this.setup.offer(this.tracks, info);
+      show(byId("seated"), this.driver.party);
+      const link = `${this.origin}/#driver=${driver.key}`;
+      if (byId("driver-link").value !== link) byId("driver-link").value = link;
       this.#showRaces(info.races);
       await this.#showRecords();
     } catch (error) {
@@ -67,22 +101,22 @@ export class Lobby {
       tab.ariaPressed = String(tab.dataset.tab === name);
       show(byId(`tab-${tab.dataset.tab}`), tab.dataset.tab === name);
     }
-    if (name === "boards") byId("board-track").value = this.setup.request.track;
+    if (name === "boards") byId("board-track").value = this.setup.settings.track;
+    if (name === "history") this.#history.open(Boolean(this.driver?.name));
     this.#showRecords().catch(complain);
   }
 
   async #showRecords() {
-    if (this.#tab === "boards") await Promise.all([showTally(), showBoards(this.#raceGhost)]);
-    if (this.#tab === "history") await showHistory();
+    if (this.#tab === "boards") await Promise.all([showTally(), showBoards(this.#run)]);
+    if (this.#tab === "history") await this.#history.refresh();
   }
 
   /** @param {RaceInfo[]} races */
   #showRaces(races) {
     write(byId("live-count"), races.length);
+    show(byId("no-races"), !races.length);
     const joinableFirst = races.toSorted((a, b) => Number(b.joinable) - Number(a.joinable));
-    rebuild(byId("races"), races, () =>
-      races.length ? joinableFirst.map(liveRace) : [make("li.dim", {}, "No race is on just now.")],
-    );
+    syncRows(byId("races"), joinableFirst, ({ id }) => id, liveRace);
   }
 }
 

@@ -1,6 +1,6 @@
 // Keys, touch and gamepad, read as one wheel and two pedals.
 
-import { targetOf } from "../dom.js";
+import { targetOf, toast } from "../dom.js";
 
 export const COASTING_THROTTLE = 0.4;
 const DEAD_ZONE = 0.12;
@@ -24,8 +24,13 @@ const [LEFT_TRIGGER, RIGHT_TRIGGER] = [6, 7];
 /** @type {Record<string, string>} */
 const PAD_COMMANDS = { 2: "record", 3: "camera", 5: "next", 8: "pause", 9: "confirm" };
 
-/** @param {KeyboardEvent} event */
-export const isDrivingKey = (event) => event.code in KEYS;
+/**
+ * The key's name in lower case. On a layout that is not Latin, a letter goes by its place.
+ * @param {KeyboardEvent} event
+ */
+export function letterOf({ key = "", code = "" }) {
+  return (/^[ -~]+$/.test(key) || !code.startsWith("Key") ? key : code.slice(3)).toLowerCase();
+}
 
 /**
  * Whether a key press is meant for a form or for the browser.
@@ -55,6 +60,9 @@ export class Controls {
    * @type {(() => void) | null}
    */
   onchange = null;
+  /** @type {(event: KeyboardEvent) => boolean} */
+  isCommand = () => false;
+  #byLetters = false; // they last drove with W, A, S and D, and not with the arrows
   #held = new Map(); // by key or pointer: the control that it holds
   /** @type {boolean[]} */
   #padButtons = [];
@@ -67,9 +75,13 @@ export class Controls {
   constructor(pads) {
     this.#pads = [...pads];
     addEventListener("keydown", (event) => {
-      if (!this.onchange || !isDrivingKey(event) || isTyping(event)) return;
+      if (!this.onchange || !this.controlOf(event) || isTyping(event)) return;
       event.preventDefault();
-      this.#hold(event.code, KEYS[event.code]);
+      this.#hold(event.code, this.controlOf(event));
+      this.#byLetters = event.code.startsWith("Key");
+    });
+    addEventListener("gamepadconnected", ({ gamepad }) => {
+      if (gamepad.mapping !== "standard") toast("This browser does not know that gamepad's layout, so it is not used");
     });
     addEventListener("keyup", (event) => this.#hold(event.code, undefined));
     addEventListener("blur", () => {
@@ -88,6 +100,14 @@ export class Controls {
     for (const type of /** @type {const} */ (["pointerup", "pointercancel"])) {
       addEventListener(type, ({ pointerId }) => this.#hold(pointerId, undefined));
     }
+  }
+
+  /**
+   * Colemak has R on the brake's key. It brakes for one who drives there, and Shift records.
+   * @param {KeyboardEvent} event
+   */
+  controlOf(event) {
+    return this.isCommand(event) && (event.shiftKey || !this.#byLetters) ? undefined : KEYS[event.code];
   }
 
   /** The fields of an `input` message. */
@@ -119,8 +139,10 @@ export class Controls {
   }
 }
 
-// Some browsers have no gamepads on a plain-HTTP origin.
-const gamepad = () => (document.hasFocus() ? navigator.getGamepads?.().find(Boolean) : undefined);
+// Some browsers have no gamepads on a plain-HTTP origin. Without the standard mapping, any axis or
+// button may be anything: a pedal at rest can read as full lock.
+const gamepad = () =>
+  document.hasFocus() ? navigator.getGamepads?.().find((pad) => pad?.mapping === "standard") : undefined;
 
 /** @param {number} value */
 function beyondDeadZone(value) {

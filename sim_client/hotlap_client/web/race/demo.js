@@ -1,51 +1,34 @@
-// Gets what a driver has recorded from the server into the browser's downloads.
+// Hands a driver's recording to the browser. The server keeps it for as long as it keeps the race.
 
-import { ApiError, path, request } from "../api.js";
+import { path, request } from "../api.js";
 import { make, toast } from "../dom.js";
+import { preferences } from "../memory.js";
 
-export class Demo {
-  #feed;
-  #token;
-  /** @type {{url: string, name: string, ticks: number} | null} */
-  #file = null; // the latest download: its address, its name, and how many ticks it had then
-  #saving = Promise.resolve();
+const KEEP_URL_MS = 600_000; // the browser may first ask where to save it
 
-  /** @param {Feed} feed @param {string} token */
-  constructor(feed, token) {
-    this.#feed = feed;
-    this.#token = token;
-  }
+/** A page is not told what becomes of a download, so it claims nothing. @param {string} race @param {string} key */
+export async function downloadDemo(race, key) {
+  const response = await request(path`races/${race}/demo`, { token: key });
+  const [, name] = response.headers.get("Content-Disposition").match(/filename="(.*)"/);
+  const href = URL.createObjectURL(await response.blob());
+  make("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), KEEP_URL_MS);
+  toast(
+    isSecureContext
+      ? `Downloading ${name}`
+      : `Your browser may block ${name}, as this server has no HTTPS. Choose Keep in its list of downloads.`,
+  );
+}
 
-  get ticks() {
-    return this.#feed.frame?.cars[this.#feed.seat]?.recorded_ticks ?? 0;
-  }
-
-  get unsaved() {
-    return this.ticks > 0 && this.ticks !== this.#file?.ticks;
-  }
-
-  /** Downloads the demo unless that has been done. With `again`, it does so in any case. */
-  save({ again = false } = {}) {
-    const save = async () => {
-      if (this.unsaved) await this.#fetch();
-      else if (!again) return;
-      if (!this.#file) return;
-      make("a", { href: this.#file.url, download: this.#file.name }).click();
-      toast(`Your demo is in the downloads as ${this.#file.name}`);
-    };
-    // One at a time, or finishing and leaving together would download it twice.
-    this.#saving = this.#saving.then(save, save);
-    return this.#saving;
-  }
-
-  async #fetch() {
-    const ticks = this.ticks;
-    try {
-      const response = await request(path`races/${this.#feed.id}/demo`, { token: this.#token });
-      const [, name] = response.headers.get("Content-Disposition").match(/filename="(.*)"/);
-      this.#file = { url: URL.createObjectURL(await response.blob()), name, ticks };
-    } catch (error) {
-      if (!(error instanceof ApiError && error.code === "nothing_recorded")) throw error;
-    }
-  }
+/**
+ * Unasked, once for each recording, and only where the browser will not block it.
+ * @param {string} race @param {string} key
+ */
+export function offerDemo(race, key) {
+  if (!isSecureContext || preferences.get("downloaded") === race) return;
+  preferences.set("downloaded", race);
+  downloadDemo(race, key).catch((error) => {
+    preferences.set("downloaded", null);
+    if (error.code !== "nothing_recorded") toast(`Your demo was not downloaded: ${error.message}`);
+  });
 }

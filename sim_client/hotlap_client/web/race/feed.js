@@ -7,6 +7,9 @@ const VERSION = 1;
 const ACK_EVERY = 10;
 const REFUSED = 1008;
 const REDIAL_MS = [250, 500, 1000, 2000];
+// Silence is counted in looks and not in time, so a page that was itself held up blames nobody.
+const LOOK_MS = 500;
+const QUIET_LOOKS = { ping: 2, silent: 5, lost: 20 };
 
 export const HISTORY_TICKS = 10 * TICK_RATE;
 
@@ -14,19 +17,16 @@ export const HISTORY_TICKS = 10 * TICK_RATE;
 export class Feed extends EventTarget {
   /** @type {Hello | null} */
   hello = null;
-  /** @type {RaceInfo | null} */
-  race = null;
   /** @type {Frame | null} */
   frame = null;
   /** @type {Timeline | null} */
   timeline = null;
-  /** @type {number | null} */
-  seat = null;
-  owner = false;
-  recording = false;
+  /** @type {RaceUpdate | null} */
+  update = null;
   link = "connecting"; // then "open", "lost" or "refused"
   /** @type {ApiError | null} */
   refusal = null;
+  expectsSeat = false;
   /** @type {Frame[]} */
   history = []; // the frames of the last few seconds
   playout = new Playout();
@@ -37,6 +37,8 @@ export class Feed extends EventTarget {
   #failures = 0;
   /** @type {number} */
   #redial;
+  #quietLooks = 0;
+  #looking = setInterval(() => this.#look(), LOOK_MS);
 
   /**
    * `kind` is "race" or "replay".
@@ -48,6 +50,20 @@ export class Feed extends EventTarget {
     this.id = id;
     this.#url = location.origin.replace("http", "ws") + path`/ws/${kind}s/${id}?format=json`;
     this.#dial();
+  }
+
+  get race() {
+    return this.update?.race ?? null;
+  }
+
+  /** The index of the viewer's own car. */
+  get seat() {
+    return this.update?.seat ?? null;
+  }
+
+  /** Whether what it has said is what is so now. */
+  get live() {
+    return this.link === "open" && this.#quietLooks < QUIET_LOOKS.silent;
   }
 
   /** Whether there is a picture: the list of cars and the frame change in separate messages. */
@@ -71,7 +87,21 @@ export class Feed extends EventTarget {
 
   close() {
     clearTimeout(this.#redial);
+    clearInterval(this.#looking);
+    this.#hangUp();
+  }
+
+  #hangUp() {
     Object.assign(this.#socket, { onopen: null, onmessage: null, onclose: null }).close();
+  }
+
+  #look() {
+    if (this.link !== "open" || !this.#received) return;
+    if (++this.#quietLooks === QUIET_LOOKS.ping) this.send({ type: "ping" });
+    if (this.#quietLooks < QUIET_LOOKS.lost) return;
+    this.#hangUp();
+    this.link = "lost";
+    this.#dial();
   }
 
   #dial() {
@@ -93,6 +123,7 @@ export class Feed extends EventTarget {
 
   /** @param {Hello | RaceUpdate | Frame | Timeline} message */
   #hear(message) {
+    this.#quietLooks = 0;
     switch (message.type) {
       case "hello":
         if (message.version !== VERSION) {
@@ -102,7 +133,8 @@ export class Feed extends EventTarget {
         [this.link, this.#failures] = ["open", 0];
         break;
       case "race":
-        ({ race: this.race, seat: this.seat, owner: this.owner, recording: this.recording } = message);
+        if (this.expectsSeat && !message.known) return; // until the server has heard who we are
+        this.update = message;
         break;
       case "timeline":
         this.timeline = message;

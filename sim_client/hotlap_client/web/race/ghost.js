@@ -8,6 +8,7 @@ const ON_THE_LINE_M = 5;
 
 export class Ghost {
   #poses;
+  #furthest; // for each pose, the metres of the lap that the ghost has covered by then
 
   /** @param {GhostLap} lap @param {Course} course */
   constructor({ name, lap_s, poses }, course) {
@@ -27,6 +28,21 @@ export class Ghost {
       station = course.stationOf(x, y, station);
       return { x, y, angle: Math.atan2(hy, hx), station, z: course.heightAt(station) };
     });
+    let [before, metres, furthest] = [course.startStation, 0, 0];
+    this.#furthest = this.#poses.map(({ station }) => {
+      metres += shortest(before, station, course.length);
+      [before, furthest] = [station, Math.max(furthest, metres)];
+      return furthest;
+    });
+  }
+
+  /**
+   * Seconds behind the ghost, or ahead if negative, for a car so far and so long into its lap.
+   * @param {number} metres @param {number} seconds
+   */
+  gap(metres, seconds) {
+    const tick = this.#furthest.findIndex((furthest) => furthest >= metres);
+    return seconds - (tick < 0 ? this.lapSeconds : tick / TICK_RATE);
   }
 
   /**
@@ -39,7 +55,7 @@ export class Ghost {
     if (!to) return null;
     const share = tick % 1;
     return {
-      ...{ name: `${this.name} (ghost)`, number: "G", colour: GHOST, opacity: 0.45, steering: 0 },
+      ...{ name: `${this.name} (ghost)`, id: "ghost", place: "G", colour: GHOST, opacity: 0.45, steering: 0 },
       x: mix(from.x, to.x, share),
       y: mix(from.y, to.y, share),
       z: mix(from.z, to.z, share),

@@ -1,58 +1,49 @@
-// A person's place in a live race: the token, the wheel, the demo and the ghost to beat.
+// A member's place at one race of their party: the key, the wheel, the demo and the ghost to beat.
 
-import { get, path, post } from "../api.js";
-import { complain, toast } from "../dom.js";
-import { tickets } from "../memory.js";
-import { Demo } from "./demo.js";
+import { get, path, request } from "../api.js";
+import { toast } from "../dom.js";
+import { offerDemo } from "./demo.js";
 import { Wheel } from "./wheel.js";
+
+const FAREWELL_MS = 1500;
 
 export class Seat {
   /** @type {GhostLap | null} */
   ghost = null;
+  leaving = false; // they are being asked if they mean it
   #feed;
-  #wasDone = false;
+  #ready;
+  #met = false;
+  #offered = false;
 
-  /**
-   * `ticket` has the token, and perhaps `ready`, `record`, the match's `request`, and a `ghost`.
-   * @param {Feed} feed @param {Ticket} ticket @param {Controls} controls
-   */
-  constructor(feed, ticket, controls) {
+  /** @param {Feed} feed @param {SeatOptions} options */
+  constructor(feed, { party, key, ready, controls }) {
     this.#feed = feed;
-    this.ticket = ticket;
+    this.#ready = ready;
+    this.party = party;
+    this.key = key;
     this.wheel = new Wheel(feed, controls);
-    this.demo = new Demo(feed, ticket.token);
     feed.on("open", () => {
-      feed.send({ type: "sit", token: ticket.token });
-      if (ticket.ready) this.command("ready");
-      if (ticket.record && !feed.frame) this.command("record");
+      feed.send({ type: "sit", token: key });
+      if (this.#ready && !document.hidden) this.command("ready");
     });
+    feed.expectsSeat = true;
+    feed.on("race", () => this.#hear(feed.update));
     // The server of a single race does not outlast it, so the demo is fetched at the flag.
-    feed.on("frame", () => {
-      if (this.done && !this.#wasDone) this.demo.save().catch(complain);
-      this.#wasDone = this.done;
-    });
-    if (ticket.ghost) {
-      const { race, car, lap } = ticket.ghost;
-      get(path`results/${race}/ghost?car=${car}&lap=${lap}`).then(
-        (ghost) => (this.ghost = ghost),
-        (error) => toast(`No ghost: ${error.message}`),
-      );
-    }
+    feed.on("frame", () => feed.update?.card?.kind === "result" && this.#offerDemo());
   }
 
-  /** This person's car in the latest frame, once the server has confirmed the seat. */
+  /** This person's car in the latest frame, if they have one in this race. */
   get car() {
     return this.#feed.frame?.cars[this.#feed.seat];
   }
 
-  get done() {
-    return Boolean(this.car) && (this.car.status !== "running" || this.#feed.over);
+  get driving() {
+    return this.car?.status === "running" && !this.#feed.over;
   }
 
-  get canPause() {
-    const { race } = this.#feed;
-    const alone = race?.cars.filter((car) => car.human).length === 1;
-    return alone && !this.done && ["running", "paused"].includes(race.phase);
+  get recordedTicks() {
+    return this.car?.recorded_ticks ?? 0;
   }
 
   /** @param {string} type */
@@ -60,26 +51,52 @@ export class Seat {
     this.#feed.send({ type });
   }
 
-  /** Whether it is all right to go: the demo is saved, or its driver has let it go. */
-  async settle() {
-    if (this.#feed.race?.phase === "running" && this.canPause) this.command("pause");
-    try {
-      await this.demo.save();
-      return true;
-    } catch (error) {
-      return confirm(`Your demo could not be saved: ${error.message}. Go on without it?`);
-    }
+  /** @param {boolean} ready */
+  setReady(ready) {
+    this.#ready = ready;
+    this.command(ready ? "ready" : "unready");
   }
 
-  /** Returns the id of the next race. */
-  async rematch() {
-    const { race } = await post(path`races/${this.#feed.id}/rematch`, { token: this.ticket.token });
-    tickets.set(race, { ...this.ticket, ready: true });
-    return race;
+  /** Nobody races, or is started, while they look at something else. @param {boolean} hidden */
+  noteHidden(hidden) {
+    if (hidden && this.#feed.update?.can_pause) this.command("pause");
+    if (this.#ready) this.command(hidden ? "unready" : "ready");
   }
 
-  leave() {
-    this.command("leave");
+  /** Leaves the party. A server that cannot be told drops the member in time. */
+  async leave() {
+    this.#offerDemo();
+    this.#feed.close();
+    const options = { method: "DELETE", token: this.key, patienceMs: FAREWELL_MS };
+    await request(path`parties/${this.party}/members/me`, options).catch(() => {});
+  }
+
+  /** Goes elsewhere, and stays a member. @param {boolean} forGood whether this race is left behind */
+  release(forGood) {
+    if (this.#feed.update?.can_pause) this.command("pause");
+    if (forGood || !this.driving) this.#offerDemo();
     this.wheel.release();
+  }
+
+  #offerDemo() {
+    if (this.#offered || !this.#feed.live || !this.recordedTicks) return;
+    this.#offered = true;
+    offerDemo(this.#feed.id, this.key);
+  }
+
+  /** @param {RaceUpdate} update */
+  #hear({ race, seat, party, news, leave_warning }) {
+    if (news.length) toast(news.join(". "));
+    this.leaving &&= Boolean(leave_warning);
+    this.#ready ||= race.phase === "waiting" && Boolean(race.cars[seat]?.ready) && !this.#met;
+    if (this.#met || !party) return;
+    this.#met = true;
+    if (race.cars[seat]?.pupil && ["waiting", "countdown"].includes(race.phase)) this.command("record");
+    const lap = party.settings?.ghost;
+    if (!lap || party.settings.track !== race.track) return;
+    get(path`results/${lap.race}/ghost?car=${lap.car}&lap=${lap.lap}`).then(
+      (ghost) => (this.ghost = ghost),
+      (error) => toast(`No ghost: ${error.message}`),
+    );
   }
 }

@@ -39,15 +39,20 @@ export class Wheel {
   #timedId = 0;
   // Ids go on rising after a reload, so a frame never seems to answer an input not yet sent.
   #id = Date.now();
+  /** @type {number} */
   #timer;
 
   /** @param {Feed} feed @param {Controls} controls */
   constructor(feed, controls) {
     this.#feed = feed;
     this.#controls = controls;
-    controls.onchange = () => this.#send();
-    this.#timer = setInterval(() => this.#send(), REPEAT_MS);
     feed.on("frame", () => this.#timeRoundTrip());
+  }
+
+  /** Call once the wheel of the race before has been released. */
+  take() {
+    this.#controls.onchange = () => this.#send();
+    this.#timer = setInterval(() => this.#send(), REPEAT_MS);
   }
 
   get handsOn() {

@@ -1,7 +1,4 @@
--- Two servers may meet a new file at once, so every statement can run twice.
-BEGIN IMMEDIATE;
-
-CREATE TABLE IF NOT EXISTS races (
+CREATE TABLE races (
     id TEXT PRIMARY KEY,
     finished_at REAL NOT NULL,  -- seconds since 1970
     course TEXT NOT NULL,       -- SHA-256 of the built track and the setting
@@ -13,19 +10,19 @@ CREATE TABLE IF NOT EXISTS races (
     winner TEXT,
     result TEXT NOT NULL        -- JSON, as `hotlap race --json` prints it
 );
-CREATE INDEX IF NOT EXISTS races_by_time ON races (finished_at);
-CREATE INDEX IF NOT EXISTS races_by_course ON races (course);
+CREATE INDEX races_by_time ON races (finished_at);
+CREATE INDEX races_by_course ON races (course);
 
-CREATE TABLE IF NOT EXISTS replays (
+CREATE TABLE replays (
     race TEXT PRIMARY KEY REFERENCES races ON DELETE CASCADE,
     content BLOB NOT NULL
 );
 
-CREATE TABLE IF NOT EXISTS cars (
+CREATE TABLE cars (
     race TEXT NOT NULL REFERENCES races ON DELETE CASCADE,
     car INTEGER NOT NULL,
     name TEXT NOT NULL,
-    identity TEXT NOT NULL,     -- model:SHA-256, service:NAME or human:NAME
+    identity TEXT NOT NULL,     -- model:SHA-256, service:NAME, human:NAME or driver:ID
     human INTEGER NOT NULL,
     budget_ms REAL NOT NULL,    -- that it ranks under
     best_lap_s REAL,            -- null if it has no lap that ranks
@@ -34,19 +31,19 @@ CREATE TABLE IF NOT EXISTS cars (
 );
 
 -- Kept apart from the races, so that it outlives those that are forgotten to make room.
-CREATE TABLE IF NOT EXISTS tally (
+CREATE TABLE tally (
     pace TEXT NOT NULL,
     side TEXT NOT NULL,
     wins INTEGER NOT NULL,
     PRIMARY KEY (pace, side)
 );
-CREATE TRIGGER IF NOT EXISTS count_win AFTER INSERT ON races WHEN NEW.winner IS NOT NULL BEGIN
+CREATE TRIGGER count_win AFTER INSERT ON races WHEN NEW.winner IS NOT NULL BEGIN
     INSERT INTO tally VALUES (NEW.pace, NEW.winner, 1)
     ON CONFLICT (pace, side) DO UPDATE SET wins = wins + 1;
 END;
 
 -- Each driver's best lap and its place, among laps driven under the same conditions.
-CREATE VIEW IF NOT EXISTS ranking AS
+CREATE VIEW ranking AS
 SELECT *, row_number() OVER (
     PARTITION BY course, budget_ms, contact, lockstep ORDER BY best_lap_s, finished_at
 ) AS place
@@ -59,6 +56,3 @@ FROM (
     WHERE best_lap_s IS NOT NULL
 )
 WHERE attempt = 1;
-
-PRAGMA user_version = 1;
-COMMIT;

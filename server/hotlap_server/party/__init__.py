@@ -1,0 +1,1 @@
+"""People who race together, from race to race."""
