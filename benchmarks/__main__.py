@@ -12,7 +12,18 @@ from benchmarks.inputs import Inputs
 from hotlap.errors import HotlapError
 
 SPEED = ("simulator", "serving", "lockstep", "server", "holdups", "league", "start_up")
-OTHERS = ("cloning", "td3", "shipped", "traffic", "sb3", "page", "window", "soak")
+OTHERS = (
+    "cloning",
+    "likeness",
+    "garage",
+    "td3",
+    "shipped",
+    "traffic",
+    "sb3",
+    "page",
+    "window",
+    "soak",
+)
 
 
 def main() -> None:

@@ -18,7 +18,7 @@ from hotlap_policies.drivers import load_driver, model_file
 from hotlap_policies.drivers.spec import DriverSpec
 from hotlap_policies.evaluation import laps
 from hotlap_policies.evaluation.marks import mark
-from hotlap_policies.evaluation.runs import Trial, report
+from hotlap_policies.evaluation.runs import Trial
 from hotlap_policies.network.model import load_model
 from hotlap_policies.td3.box_task import play
 
@@ -95,10 +95,7 @@ def evaluate(
         default = None if as_json else picture_file.named_after("eval", loaded.name)
         drawing = picture_file.PictureFile(picture, default, off=no_picture)
         runs = [laps.evaluate(loaded, courses, trial) for trial in trials]
-    reports = [
-        [mark(report(one), data.lap_s(one.track) if data else None) for one in each]
-        for each in runs
-    ]
+    reports = [[data.mark(one) if data else mark(one) for one in each] for each in runs]
 
     missing = f", missing {miss_rate * 100:g}% of its turns" if miss_rate else ""
     titles = [f"{loaded.name} under {ms:g} ms{missing}" for ms in budgets_ms]

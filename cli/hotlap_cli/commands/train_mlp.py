@@ -85,6 +85,9 @@ def train_mlp(
     scramble: Annotated[
         float, in_panel(_ROWS, "Share of rows shown another row's previous steering.")
     ] = USUAL.scramble,
+    recovery: Annotated[
+        float, in_panel(_ROWS, "Share of rows that show the way back to the demos' line.")
+    ] = USUAL.recovery,
     validation_share: Annotated[
         float, in_panel(_ROWS, "Share of the rows to keep back, in whole laps.")
     ] = USUAL.validation_share,
@@ -104,6 +107,9 @@ def train_mlp(
     drive_every: Annotated[
         int, in_panel(_DRIVING, "Epochs between test drives.")
     ] = USUAL.drive_every,
+    match_pace: Annotated[
+        bool, in_panel(_DRIVING, "Scale its speed until it takes as long as the demos do.")
+    ] = USUAL.match_pace,
     track: Annotated[
         list[str] | None,
         in_panel(_DRIVING, "One that it must drive, besides the demos'. May be repeated."),

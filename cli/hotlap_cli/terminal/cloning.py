@@ -11,7 +11,7 @@ from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
 from hotlap.errors import HotlapError
 from hotlap.setting import Setting
-from hotlap_cli.terminal.marks import marks_legend, print_marks
+from hotlap_cli.terminal.marks import describe_likeness, marks_legend, print_marks
 from hotlap_cli.terminal.output import print_table, require_writable, say
 from hotlap_cli.terminal.picture_file import PictureFile
 from hotlap_policies.cloning import loss
@@ -65,6 +65,7 @@ def train(trainer: Trainer, out: Path) -> bool:
                 bar.update(task, advance=1, description=line)
                 if epoch.failed_runs is not None:
                     line += f", {epoch.failed_runs}/{trainer.driving_test.runs} test drives fail"
+                    line += f"; {describe_likeness(epoch.likeness)}" if epoch.likeness else ""
                     say(line + ", taught" * bool(epoch.round) + ", saved" * epoch.is_best)
     except KeyboardInterrupt:
         if trainer.best is None:
@@ -102,7 +103,9 @@ def _introduce(trainer: Trainer) -> None:
     other = f", and all of {split.other_track.name}" if split.other_track else ""
     say(f"Kept back for validation: {split.laps.sum():,} rows in whole {split.by}{other}.")
     if trainer.recipe.mirror and trainer.coding.mirror is None:
-        say("These rays are not symmetric, so there are no mirror images to learn from.")
+        say(
+            "No row is mirrored: the driver keeps to one side, or the rays are not symmetric."
+        )
 
 
 def _print_report(summary: TrainingReport, out: Path) -> None:

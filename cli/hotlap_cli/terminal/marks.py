@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from hotlap_cli.terminal.output import fixed, print_table
+from hotlap_policies.evaluation.line import Likeness
 from hotlap_policies.evaluation.marks import MAX_LAP_RATIO, MAX_LATERAL, MIN_FINISHED, MarkedReport
 
 
@@ -27,6 +28,13 @@ def print_marks(title: str, reports: Sequence[MarkedReport]) -> None:
             for report in reports
         ),
     )
+    for report in reports:
+        if alike := report.likeness:
+            print(f"{report.name}: {describe_likeness(alike)}, over {alike.share:.0%} of the lap")
+
+
+def describe_likeness(likeness: Likeness) -> str:
+    return f"{likeness.pace:.2f} x the demos' time, {likeness.line_m:.2f} m from their line"
 
 
 def _verdict(report: MarkedReport) -> str:

@@ -14,8 +14,11 @@ from hotlap.arrays import Floats, Ints
 from hotlap.errors import HotlapError
 from hotlap.files.archive import Archive, read_archive
 from hotlap.files.demo import Demo
-from hotlap.setting import DEFAULT_SETTING, STEERING, TICK_RATE, Setting
+from hotlap.setting import DEFAULT_SETTING, STEERING, TICK_RATE, TICK_S, Setting
 from hotlap.tracks.track import Track
+from hotlap_policies.evaluation.line import Line
+from hotlap_policies.evaluation.marks import MarkedReport, mark
+from hotlap_policies.evaluation.runs import Runs
 
 log = logging.getLogger(__name__)
 
@@ -121,6 +124,32 @@ class Dataset:
         ]
         return float(np.median(laps)) if laps else None
 
+    @cached_property
+    def clean(self) -> "Dataset":
+        """What is worth learning from. Plain files do not say where they crashed."""
+        trajectories = []
+        for one in self.trajectories:
+            if one.demo is None:
+                trajectories.append(one)
+            elif len((demo := one.demo.without_mistakes()).s):
+                trajectories.append(Trajectory(one.name, demo.s, _applied(demo.a), demo))
+        if not trajectories:
+            raise HotlapError("the demos only crash or stand still; record some clean laps")
+        return Dataset(tuple(trajectories), self.setting)
+
+    def mark(self, runs: Runs) -> MarkedReport:
+        return mark(runs, self.lap_s(runs.track), self.clean.line(runs.track))
+
+    def line(self, track: Track) -> Line:
+        """The demonstrator's usual line there. Corrections of a model are no part of it."""
+        paths = [
+            piece
+            for one in self.trajectories
+            if one.demo and same_track(one.track, track) and not one.is_correction
+            for piece in np.split(one.demo.xy, np.flatnonzero(np.diff(one.demo.tick) != 1) + 1)
+        ]
+        return Line.of(track, paths, TICK_S)
+
 
 def same_track(one: Track | None, other: Track) -> bool:
     """The same file, built on another machine, may differ in its last bits."""
@@ -156,7 +185,11 @@ def demo_files(paths: Iterable[Path], but: Path | None = None) -> list[Path]:
 
 def load_dataset(files: Sequence[Path], setting: Setting | None = None) -> Dataset:
     """All files must share `setting`, or else that of the first demo among them."""
-    archives = [read_archive(file) for file in files]
+    return dataset_of([read_archive(file) for file in files], setting)
+
+
+def dataset_of(archives: Sequence[Archive], setting: Setting | None = None) -> Dataset:
+    files = [archive.path for archive in archives]
     demos = [None if archive.is_plain else Demo.read(archive) for archive in archives]
     first = ""
     for file, demo in zip(files, demos, strict=True):
@@ -179,8 +212,12 @@ def _trajectory(archive: Archive, demo: Demo | None, setting: Setting) -> Trajec
         raise HotlapError(f"{path}: damaged demo: it has no car {demo.label.car}")
     _check(path, "s", states, STEERING)
     _check(path, "a", actions, 0)
-    # A race clips actions, so this is what the car really did.
-    return Trajectory(str(path), states, actions.clip([-1, 0], 1).astype(np.float32), demo)
+    return Trajectory(str(path), states, _applied(actions), demo)
+
+
+def _applied(actions: Floats) -> Floats:
+    """A race clips actions, so this is what the car really did."""
+    return actions.clip([-1, 0], 1).astype(np.float32)
 
 
 def _check(path: Path, name: str, rows: Floats, steering_column: int) -> None:

@@ -11,8 +11,8 @@ from hotlap_policies.cloning.dataset import SteeringMix
 from hotlap_policies.cloning.training import Best, Epoch, Trainer
 from hotlap_policies.drivers.keyboard import RELEASED
 from hotlap_policies.evaluation.laps import evaluate
-from hotlap_policies.evaluation.marks import MAX_LAP_RATIO, MAX_LATERAL, MarkedReport, mark
-from hotlap_policies.evaluation.runs import Runs, Trial, report
+from hotlap_policies.evaluation.marks import MAX_LAP_RATIO, MAX_LATERAL, MarkedReport
+from hotlap_policies.evaluation.runs import Runs, Trial
 from hotlap_policies.network.backprop import Array, Network
 
 ENOUGH_S = 180
@@ -62,7 +62,7 @@ def examine(trainer: Trainer) -> tuple[TrainingReport, list[Runs]]:
     unseen = [load_track(name) for name in SHIPPED if name not in known][-1:]
     trial = Trial(budget=trainer.driving_test.budget, setting=data.setting)
     runs = evaluate(model.driver("clone"), home + unseen, trial)
-    reports = [mark(report(one), data.lap_s(one.track)) for one in runs]
+    reports = [trainer.driving_test.data.mark(one) for one in runs]
     own = reports[: len(home)]
     layers = layer_statistics(model.network, trainer.validation.inputs)
     can_drive = all(one.marks.passed for one in own)

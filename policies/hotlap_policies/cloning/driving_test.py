@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from hotlap.tracks.catalog import SHIPPED, load_track, load_tracks
 from hotlap.tracks.track import Track
 from hotlap_policies.cloning.dataset import Dataset, distinct_tracks, same_track
 from hotlap_policies.evaluation.laps import evaluate
+from hotlap_policies.evaluation.line import Likeness, Line
 from hotlap_policies.evaluation.marks import MAX_LAP_RATIO, MAX_LATERAL
 from hotlap_policies.evaluation.runs import Runs, Trial
 from hotlap_policies.network.model import Model
@@ -19,6 +21,7 @@ from hotlap_policies.network.model import Model
 STARTS = 8  # on each track
 SECONDS = 30.0
 SEED = 1000  # other starts than those of the final report
+PACE_SLACK = 0.03
 STRANGE_TRACKS = ("random:1001", "random:1002")
 
 
@@ -28,6 +31,7 @@ class Faults(NamedTuple):
     failures: int  # runs on the demos' tracks that crashed or stalled
     marks_missed: int  # on those tracks, for the line and the pace
     failures_elsewhere: int
+    off_pace: bool  # it is clearly quicker or slower than the demonstrator
 
 
 @dataclass(frozen=True)
@@ -49,13 +53,21 @@ class DrivingTest:
     def runs(self) -> int:
         return STARTS * (len(self.home) + len(self.away))
 
-    def judge(self, model: Model) -> Faults:
+    @cached_property
+    def lines(self) -> list[Line]:
+        """The demonstrator's, on each of the home tracks."""
+        return [self.data.clean.line(track) for track in self.home]
+
+    def judge(self, model: Model) -> tuple[Faults, Likeness | None]:
         trial = Trial(STARTS, SEED, self.budget, setting=self.data.setting, time_limit_s=SECONDS)
         runs = evaluate(model.driver("clone"), self.home + self.away, trial)
         failures = [int((one.crashed | one.stalled).sum()) for one in runs]
         home = len(self.home)
         missed = sum(self._marks_missed(one) for one in runs[:home])
-        return Faults(sum(failures[:home]), missed, sum(failures[home:]))
+        pairs = zip(runs, self.lines, strict=False)
+        likeness = Likeness.mean([Line.of_runs(one).likeness_to(line) for one, line in pairs])
+        off_pace = likeness is not None and abs(likeness.pace - 1) > PACE_SLACK
+        return Faults(sum(failures[:home]), missed, sum(failures[home:]), off_pace), likeness
 
     def _marks_missed(self, runs: Runs) -> int:
         wide = np.average(runs.lateral, weights=runs.ticks) >= MAX_LATERAL

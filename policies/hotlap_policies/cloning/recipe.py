@@ -33,13 +33,15 @@ class Recipe(Hyperparameters):
     bucket_edges: Annotated[tuple[float, ...], LISTED] = (0.3, 0.7)
     mirror: bool = True
     scramble: Share = 0.5  # of rows, which are shown another row's previous steering
+    recovery: BelowOne = 0.5  # share of the rows that show the way back to the demonstrator's line
+    match_pace: bool = True  # each test drive brings its speed nearer to the demonstrator's
     validation_share: Annotated[float, Field(gt=0, le=0.5)] = 0.2
     hold_out: str = "auto"  # the track to keep back whole, or "none"
 
     learning_rate: Rate = 1e-3
     batch: PositiveInt | None = None  # by default 64, or 32 for a small dataset
     clip: Annotated[float, Field(gt=0, allow_inf_nan=True)] = 1.0  # the gradient's greatest length
-    epochs: PositiveInt = 120
+    epochs: PositiveInt = 60
     patience: PositiveInt = 15  # epochs without a gain, in validation loss or in driving
     drive_every: PositiveInt = 5  # epochs between test drives
     rounds: PositiveInt = 3  # with a teacher, if there is one

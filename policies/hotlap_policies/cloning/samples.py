@@ -1,16 +1,17 @@
 """From rows of states and actions to what the network is shown: coded, mirrored and resampled."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from hotlap.arrays import Doubles, Floats
-from hotlap.setting import STEERING, Setting
+from hotlap.setting import SPEED, STEERING, Setting
 from hotlap_policies.cloning.loss import Batch, label_weights
 from hotlap_policies.cloning.recipe import Recipe
 from hotlap_policies.drivers.keyboard import RELEASED
 from hotlap_policies.network.coding import ActionCoding, InputCoding, Mirror
 
+ONE_SIDED = 0.04  # of the road's width, as the mean offset from its middle
 MAX_BOOST = 10  # a bucket of a few rows is not repeated until the network knows them by heart
 
 
@@ -23,14 +24,30 @@ class Coding:
     mirror: Mirror | None
 
     @classmethod
-    def of(cls, recipe: Recipe, setting: Setting, lowest_throttle: float) -> "Coding":
+    def of(
+        cls, recipe: Recipe, setting: Setting, lowest_throttle: float, side: float = 0
+    ) -> "Coding":
+        """The mirror image of a driver who keeps to one `side` would be another driver."""
         size, low = setting.state_size, recipe.min_throttle
         if low is None:
             low = RELEASED if lowest_throttle >= np.float32(RELEASED) else 0.0
         return cls(
             InputCoding.log_rays(setting) if recipe.log_rays else InputCoding.of(size),
             ActionCoding.between([-1, low], [1, 1], size),
-            Mirror.of_car(setting) if recipe.mirror else None,
+            Mirror.of_car(setting) if recipe.mirror and abs(side) < ONE_SIDED else None,
+        )
+
+    def at_pace(self, factor: float) -> "Coding":
+        """The same network then asks for so many times the speed, and takes that for the usual."""
+        speed, throttle = np.ones_like(self.inputs.scale), np.array([1, factor], np.float32)
+        speed[SPEED] = factor
+        inputs, actions = self.inputs, self.actions
+        return replace(
+            self,
+            inputs=replace(inputs, centre=inputs.centre * speed, scale=inputs.scale / speed),
+            actions=replace(
+                actions, centre=actions.centre * throttle, span=actions.span * throttle
+            ),
         )
 
 
@@ -52,7 +69,7 @@ class Samples:
         A network that learns to copy it scores well and never starts a turn. Some rows therefore
         get another row's previous steering, and only the rays can explain their labels.
         """
-        count = count or len(self._chances)
+        count = len(self._chances) if count is None else count
         drawn = self.rows.take(rng.choice(len(self._chances), count, p=self._chances))
         scrambled = rng.random(count) < self._scramble
         drawn.inputs[scrambled, STEERING] = rng.permutation(drawn.inputs[:, STEERING])[scrambled]

@@ -13,30 +13,36 @@ from hotlap.errors import HotlapError
 from hotlap.policy import Driver
 from hotlap.setting import TICK_S
 from hotlap_policies.cloning.dagger import corrections
-from hotlap_policies.cloning.dataset import Dataset
+from hotlap_policies.cloning.dataset import Dataset, same_track
 from hotlap_policies.cloning.driving_test import DrivingTest, Faults
 from hotlap_policies.cloning.loss import Batch, check_gradients, loss, random_batch
 from hotlap_policies.cloning.novelty import examples_of
 from hotlap_policies.cloning.reaction import answers, reactions
 from hotlap_policies.cloning.recipe import Recipe
+from hotlap_policies.cloning.recovery import mirrored_recovery_rows, recovery_rows
 from hotlap_policies.cloning.samples import Coding, Samples
 from hotlap_policies.cloning.split import split
+from hotlap_policies.evaluation.line import Likeness, Line
 from hotlap_policies.network.adam import Adam
 from hotlap_policies.network.backprop import Network
+from hotlap_policies.network.coding import Mirror
 from hotlap_policies.network.model import CAR_ACTIONS, Model
 
-MAX_VALIDATION_ROWS = 50_000
+MAX_VALIDATION_ROWS = 20_000
 ROUND_EPOCHS = 10  # after each round with a teacher
+RECOVERY_ROWS = (10_000, 60_000)  # as many as the demos have, within these bounds
+PACE_FACTORS = (0.6, 1.1)
 MIN_GAIN = 0.005  # share by which the validation loss must fall for it to count
 
 
 class Epoch(BaseModel):
     number: int
     round: int  # with the teacher; 0 is the demos alone
-    training_loss: float
+    training_loss: float  # on the demos' rows, without those for recovery
     validation_loss: float  # on the laps that were kept back
     other_track_loss: float | None  # on the track that was kept back
     failed_runs: int | None = None  # in its test drive, if it had one
+    likeness: Likeness | None = None  # in that test drive
     is_best: bool = False  # so far
 
 
@@ -58,18 +64,19 @@ class Trainer:
         driving_test: DrivingTest,
         teacher: Driver | None = None,
     ) -> None:
-        self.data, self.recipe, self.driving_test, self.teacher = (
-            data,
-            recipe,
-            driving_test,
-            teacher,
-        )
+        self.data = data = data.clean
+        self.recipe, self.driving_test, self.teacher = recipe, driving_test, teacher
         self.history: list[Epoch] = []
         self.best: Best | None = None
         self.rng = np.random.default_rng(recipe.seed)
         self.split = split(data, recipe.validation_share, self.rng, recipe.hold_out)
-        # A teacher may brake even if the demos do not.
-        self.coding = Coding.of(recipe, data.setting, 0 if teacher else data.actions[:, 1].min())
+        lines = [line for line in driving_test.lines if line.is_known]
+        lines = [line for line in lines if not same_track(self.split.other_track, line.track)]
+        sides = [np.nanmean(line.offsets_m) / line.track.widths.mean() for line in lines]
+        lowest_throttle = 0 if teacher else data.actions[:, 1].min()  # a teacher may brake
+        self.coding = Coding.of(recipe, data.setting, lowest_throttle, float(np.mean(sides or 0)))
+        self._recovery = self._recovery_samples(lines) if lines and recipe.recovery else None
+        self._pace_factor = 1.0
         self.network = new_network(recipe, data.setting.state_size, self.rng)
         self._reactions = reactions(data, recipe.reaction_ms)
         self._answers = answers(data, self._reactions)
@@ -77,6 +84,7 @@ class Trainer:
         self._other = self._fixed_draw(self.split.other) if self.split.other_track else None
         self._states = data.states[self.split.training]
         self._actions = self._answers[self.split.training]
+        self._trained_on = self._fixed_draw(self.split.training)
         self._round = 0
 
     @property
@@ -118,7 +126,7 @@ class Trainer:
         adam = Adam(self.network.parameters, recipe.learning_rate, recipe.clip)
         lowest, gained_at = math.inf, 0
         for count in range(1, epochs + 1):
-            epoch, settled = self._epoch(samples.draw(self.rng), adam)
+            epoch, settled = self._epoch(self._draw(samples), adam)
             held_out = epoch.validation_loss + (epoch.other_track_loss or 0.0)
             if held_out < lowest * (1 - MIN_GAIN):
                 lowest, gained_at = held_out, count
@@ -138,11 +146,10 @@ class Trainer:
         """One pass. Also gives the mean of its weights, which is free of each step's jitter."""
         network, size = self.network, self.recipe.batch_for(len(self._states))
         firsts = range(0, len(rows.inputs), size)
-        total_loss, total_parameters = 0.0, np.zeros(len(network.parameters))
+        total_parameters = np.zeros(len(network.parameters))
         for first in firsts:
-            value, output_gradient = loss(network, rows.take(slice(first, first + size)))
+            _, output_gradient = loss(network, rows.take(slice(first, first + size)))
             adam.step(network.backward(output_gradient))
-            total_loss += value
             total_parameters += network.parameters
         if not np.isfinite(total_parameters).all():
             raise HotlapError("training diverged: check the demos' units, or lower --learning-rate")
@@ -152,7 +159,7 @@ class Trainer:
         epoch = Epoch(
             number=len(self.history) + 1,
             round=self._round,
-            training_loss=total_loss / len(firsts),
+            training_loss=loss(settled, self._trained_on)[0],
             validation_loss=loss(settled, self.validation)[0],
             other_track_loss=loss(settled, self._other)[0] if self._other else None,
         )
@@ -161,23 +168,48 @@ class Trainer:
     def _test_drive(self, network: Network, epoch: Epoch, tie_break: float) -> None:
         """Driving decides. Only between weights that drive equally well does the loss."""
         model = self._model(network)
-        faults = self.driving_test.judge(model)
+        faults, epoch.likeness = self.driving_test.judge(model)
+        faults = faults._replace(off_pace=faults.off_pace and self.recipe.match_pace)
+        if epoch.likeness and self.recipe.match_pace:
+            # It has no reaction time and does not weave, so the same pedals make it quicker.
+            self._pace_factor = float(
+                np.clip(self._pace_factor * epoch.likeness.pace, *PACE_FACTORS)
+            )
         epoch.failed_runs = faults.failures + faults.failures_elsewhere
         if self.best is None or (faults, tie_break) < (self.best.faults, self.best.tie_break):
             self.best, epoch.is_best = Best(model, epoch.number, faults, tie_break), True
 
     def _model(self, network: Network) -> Model:
         taught = f", and taught by {self.teacher.name}" if self.teacher and self._round else ""
+        coding = self.coding.at_pace(self._pace_factor)
         return Model(
             network,
-            self.coding.inputs,
-            self.coding.actions,
+            coding.inputs,
+            coding.actions,
             self.data.setting,
             self.coding.mirror,
             self.recipe.smoothing,
             f"cloned from {self.data.summary}{taught}",
             examples_of(self._states),
         )
+
+    def _draw(self, samples: Samples) -> Batch:
+        """An epoch's rows."""
+        rows = samples.draw(self.rng)
+        if self._recovery is not None:
+            places = np.flatnonzero(self.rng.random(len(rows.inputs)) < self.recipe.recovery)
+            for ours, theirs in zip(rows, self._recovery.draw(self.rng, len(places)), strict=True):
+                ours[places] = theirs
+        return rows
+
+    def _recovery_samples(self, lines: list[Line]) -> Samples | None:
+        setting, count = self.data.setting, int(np.clip(len(self.data.states), *RECOVERY_ROWS))
+        parts = [recovery_rows(lines, count, setting, self.rng)]
+        if self.recipe.mirror and not self.coding.mirror and (mirror := Mirror.of_car(setting)):
+            parts.append(mirrored_recovery_rows(lines, count, setting, mirror, self.rng))
+        states, actions = map(np.concatenate, zip(*parts, strict=True))
+        evenly = self.recipe.model_copy(update={"bucket_edges": ()})
+        return Samples(states, actions, self.coding, evenly) if len(states) else None
 
     def _fixed_draw(self, rows: Bools) -> Batch:
         """Drawn as the training rows are, so that the two losses can be compared, but only once."""

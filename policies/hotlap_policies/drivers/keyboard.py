@@ -8,6 +8,7 @@ or hits the wrong key.
 import math
 import zlib
 from collections import deque
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -36,6 +37,17 @@ CRAWL_MPS = 6.0
 BRAKE_AT_MPS = 1.5  # too fast by this much
 
 
+@dataclass(frozen=True)
+class Style:
+    """What tells one such driver from another."""
+
+    limit: float = 1.0  # the share of top speed above which it lets go of the throttle
+    side: float = 0.0  # where it wants to be, in widths of the road to the right of the middle
+
+
+USUAL_STYLE = Style()
+
+
 class _Key:
     """A choice that must stand for a while once it has changed."""
 
@@ -52,8 +64,8 @@ class _Key:
 class KeyboardDriver:
     """Drives one car. All its chance comes from its first state, so a race can be repeated."""
 
-    def __init__(self, setting: Setting) -> None:
-        self._car = setting.car
+    def __init__(self, setting: Setting, style: Style = USUAL_STYLE) -> None:
+        self._car, self._style = setting.car, style
         self._range_m = setting.sensors.ray_range_m
         angles = [math.radians(angle) for angle in setting.sensors.ray_angles_deg]
         self._rays = [(math.cos(angle), math.sin(angle)) for angle in angles]
@@ -98,6 +110,7 @@ class KeyboardDriver:
         near_x, near_y = self._between(view, 0, len(self._rays) - 1)
         far_x, far_y = self._between(view, self._ahead - 1, self._ahead + 1)
         heading, offset = math.atan2(far_y - near_y, far_x - near_x), near_y + self._wander_m
+        offset += self._style.side * (view[0] + view[SPEED - 1]) * self._range_m
         need = HEADING_GAIN_PER_S * max(speed, CRAWL_MPS) * heading
         need = (need + OFFSET_GAIN_PER_S2 * offset) / car.grip_mps2
         steer = math.copysign(1, need) if abs(need) > PRESS_AT else 0.0
@@ -107,6 +120,7 @@ class KeyboardDriver:
             left, right = view[: self._ahead], view[self._ahead + 1 : SPEED]
             steer = math.copysign(1, max(right) - max(left))
         wanted = max(math.sqrt(2 * BRAKING_SHARE * car.grip_mps2 * max(room, 0)), CRAWL_MPS)
+        wanted = min(wanted, self._style.limit * car.top_speed_mps)
         coasting = RELEASED * car.top_speed_mps
         if speed > wanted + BRAKE_AT_MPS and wanted < coasting:
             return steer, BRAKE
@@ -119,8 +133,8 @@ class KeyboardDriver:
         return a * left_x + b * right_x, a * left_y + b * right_y
 
 
-def keyboard_driver(setting: Setting) -> Driver:
+def keyboard_driver(setting: Setting, style: Style = USUAL_STYLE) -> Driver:
     angles = setting.sensors.ray_angles_deg
     if not 2 <= np.abs(angles).argmin() < len(angles) - 2:
         raise HotlapError("the keyboard driver needs a ray ahead, and two on each side of it")
-    return Driver("keyboard", lambda: KeyboardDriver(setting), setting=setting)
+    return Driver("keyboard", lambda: KeyboardDriver(setting, style), setting=setting)

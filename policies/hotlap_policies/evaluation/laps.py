@@ -16,9 +16,8 @@ from hotlap.race.rollout import rollout
 from hotlap.race.scoring import crossing_s
 from hotlap.setting import STEERING, TICK_RATE
 from hotlap.tracks.track import Track
-from hotlap_policies.evaluation.runs import Runs, Trial
+from hotlap_policies.evaluation.runs import TRACE_TICKS, Runs, Trial
 
-TRACE_TICKS = 6  # one point of the driven line in this many ticks
 _CHANGE_BINS = 1000
 
 

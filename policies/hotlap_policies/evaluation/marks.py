@@ -2,7 +2,8 @@
 
 from pydantic import BaseModel, computed_field
 
-from hotlap_policies.evaluation.runs import TrackReport
+from hotlap_policies.evaluation.line import Likeness, Line
+from hotlap_policies.evaluation.runs import Runs, TrackReport, report
 
 MIN_FINISHED = 0.8  # share of the starts
 MAX_LATERAL = 0.15  # mean offset from the middle, over the width
@@ -24,13 +25,20 @@ class MarkedReport(TrackReport):
     demo_lap_s: float | None  # the demonstrator's median
     lap_ratio: float | None
     marks: Marks
+    likeness: Likeness | None  # None where the demos cover too little of this track
 
 
-def mark(report: TrackReport, demo_lap_s: float | None = None) -> MarkedReport:
-    ratio = report.lap_s / demo_lap_s if report.lap_s and demo_lap_s else None
+def mark(
+    runs: Runs, demo_lap_s: float | None = None, demo_line: Line | None = None
+) -> MarkedReport:
+    own = report(runs)
+    ratio = own.lap_s / demo_lap_s if own.lap_s and demo_lap_s else None
     marks = Marks(
-        finishes=report.finished / report.starts >= MIN_FINISHED,
-        stays_central=report.lateral < MAX_LATERAL,
+        finishes=own.finished / own.starts >= MIN_FINISHED,
+        stays_central=own.lateral < MAX_LATERAL,
         keeps_pace=None if demo_lap_s is None else ratio is not None and ratio <= MAX_LAP_RATIO,
     )
-    return MarkedReport(**dict(report), demo_lap_s=demo_lap_s, lap_ratio=ratio, marks=marks)
+    likeness = Line.of_runs(runs).likeness_to(demo_line) if demo_line else None
+    return MarkedReport(
+        **dict(own), demo_lap_s=demo_lap_s, lap_ratio=ratio, marks=marks, likeness=likeness
+    )

@@ -14,6 +14,7 @@ from hotlap.setting import DEFAULT_SETTING, Setting
 from hotlap.tracks.track import Track
 
 MAX_STARTS = 1000
+TRACE_TICKS = 6  # one point of the driven line in this many ticks
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, Self, TypeAlias
 
@@ -13,7 +13,8 @@ from hotlap.arrays import Floats, Ints
 from hotlap.errors import HotlapError
 from hotlap.files.action_log import ActionLog, LogHeader
 from hotlap.files.archive import Archive, pack_archive, read_archive, write_atomically
-from hotlap.race.recorder import Span
+from hotlap.race.recorder import Span, without_run_ups
+from hotlap.setting import SPEED
 
 KIND, VERSION = "demo", 1
 WHOLE_LAP_SHARE = 0.9  # of a lap's ticks that must be in the demo for its time to count
@@ -93,6 +94,18 @@ class Demo:
             label,
             ActionLog.read(archive, label.tape),
         )
+
+    def without_mistakes(self) -> Self:
+        """Less the run-up to each crash, and any standing still with no throttle."""
+        kept = (self.s[:, SPEED] > 0) | (self.a[:, 1] > 0)
+        if self.label.crashes:
+            counts = [world.scores[self.label.car].crashes for world in self.log.play()]
+            pieces = np.split(self.tick, np.flatnonzero(np.diff(self.tick) != 1) + 1)
+            spans = [(int(piece[0]), int(piece[-1]) + 1) for piece in pieces]
+            clean = without_run_ups(spans, np.flatnonzero(np.diff(counts)).tolist())
+            kept &= np.isin(self.tick, [tick for span in clean for tick in range(*span)])
+        rows = {name: getattr(self, name)[kept] for name in ("s", "a", "tick", "lap", "xy")}
+        return replace(self, **rows)
 
     @property
     def stem(self) -> str:
