@@ -42,6 +42,12 @@ services:
       <<: *health
       test: [CMD, python, -S, -c, "import http.client as h; c = h.HTTPConnection('127.0.0.1', 8000); c.request('GET', '/healthz'); assert c.getresponse().status == 200"]
 
+  # It trusts the server to say who is asking, so no port of it is published.
+  garage:
+    <<: *policy
+    command: garage --host 0.0.0.0 --port 9000
+    volumes: ["garage:/data"]
+
   rules:
     <<: *policy
     command: policy rules --host 0.0.0.0
@@ -69,3 +75,4 @@ services:
 
 volumes:
   results:
+  garage:

@@ -39,10 +39,10 @@ class Inputs:
     def longest(self) -> str:
         return self.specs[int(np.argmax([track.length_m for track in self.tracks]))]
 
-    def serve(self, *drivers: str) -> list[object]:
+    def serve(self, *drivers: str, garage: bool = False) -> list[object]:
         """The command for a server that races only when it is asked to."""
         config = self.scratch / "hotlap.toml"
-        config.write_text("always_on = false")
+        config.write_text(f"always_on = false\ngarage = {str(garage).lower()}")
         return ["serve", *drivers, "--config", config, "--port", 0]
 
     @cached_property

@@ -95,7 +95,7 @@ async def counters(http: httpx.AsyncClient) -> Counter[str]:
     for name, labels, value, *_ in (sample for family in families for sample in family.samples):
         if name == "hotlap_tick_lateness_seconds_bucket":
             found[f"ticks {labels['le']}"] += value
-        elif labels.get("service") not in SOUND:
+        elif labels.get("service", "late") == "late":
             continue
         elif name == "hotlap_latency_seconds_bucket":
             found[f"latency {labels['le']}"] += value

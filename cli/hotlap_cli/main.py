@@ -20,6 +20,8 @@ COMMANDS = {
     "serve": ("serve:serve", "Run the server, with a lobby and a race that is always on."),
     "policy": ("policy:policy", "Serve one driver under the policy protocol."),
     "join": ("join:join", "Dial in to a running server, and wait in its lobby as an opponent."),
+    "push": ("push:push", "Put a model into a server's garage, where anyone there can race it."),
+    "garage": ("garage:garage", "Train and serve people's models for a server that runs apart."),
     "eval": (
         "evaluate:evaluate",
         "Drive one lap from each of several random starts, in this process, and mark the result.",

@@ -11,7 +11,16 @@ from hotlap.tracks.catalog import SHIPPED
 
 TRACKS = (*SHIPPED, *(f"random:{seed}" for seed in range(1, 26)))
 SECONDS = 90
-TRAINING = ("--hold-out", "none", "--epochs", "20", "--batch", "256", "--no-picture")
+TRAINING = (
+    "--hold-out",
+    "none",
+    "--epochs",
+    "20",
+    "--batch",
+    "256",
+    "--no-picture",
+    "--no-match-pace",
+)
 
 
 def hotlap(*arguments: str) -> None:

@@ -3,29 +3,31 @@
 import asyncio
 import copy
 import functools
+import io
 from collections.abc import Mapping
 from pathlib import Path
 
-from fastapi import FastAPI, Request, Response, WebSocket
-from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse
+from fastapi import Response, WebSocket
 from fastapi.staticfiles import StaticFiles
-from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Scope
 
-from hotlap.errors import HotlapError, first_problem
-from hotlap.files.replay import Replay
+from hotlap.files.replay import Replay, load_replay
+from hotlap.wire.garage import MAX_UPLOAD_BYTES, REPLAY_PREFIX
 from hotlap.wire.guard import Guard
 from hotlap.wire.hosting import health_routes
 from hotlap.wire.refusal import Refused
+from hotlap.wire.web_api import web_api
 from hotlap_server.admission.access import Access
 from hotlap_server.admission.turnstile import OneAtATime, Turnstile
 from hotlap_server.admission.visitors import Visitors
+from hotlap_server.garage.link import GarageLink
 from hotlap_server.party.parties import Parties
+from hotlap_server.routes.garage import garage_routes
 from hotlap_server.routes.parties import party_routes
 from hotlap_server.routes.races import race_routes
 from hotlap_server.routes.results import result_routes
 from hotlap_server.routes.sockets import socket_routes
+from hotlap_server.routes.teacher import teacher_routes
 from hotlap_server.streaming.playback import ReplaySource
 
 
@@ -43,32 +45,23 @@ class _Page(StaticFiles):
 
 
 def create_app(
-    parties: Parties, access: Access, page: Path, replays: Mapping[str, Replay] = {}
+    parties: Parties,
+    access: Access,
+    page: Path,
+    replays: Mapping[str, Replay] = {},
+    garage: GarageLink | None = None,
 ) -> ASGIApp:
     """`replays` can be watched by name, beside those of the stored results."""
-    # FastAPI's documentation pages load scripts from the internet; /openapi.json remains.
-    app = FastAPI(title="Hotlap", docs_url=None, redoc_url=None)
+    app = web_api("Hotlap")
     loop, lobby = asyncio.get_running_loop(), parties.lobby
     metrics, results = lobby.runtime.metrics, lobby.runtime.results
     metrics.tasks.set_function(lambda: len(asyncio.all_tasks(loop)))
 
-    @app.exception_handler(HotlapError)
-    async def refused(request: Request, error: HotlapError) -> Response:
-        refusal = Refused.of(error)
-        return JSONResponse(refusal.body, refusal.status)
-
-    @app.exception_handler(RequestValidationError)
-    async def malformed(request: Request, error: RequestValidationError) -> Response:
-        return await refused(request, HotlapError(first_problem(error).removeprefix("body.")))
-
-    @app.exception_handler(HTTPException)
-    async def unrouted(request: Request, error: HTTPException) -> Response:
-        refusal = Refused("not_found" if error.status_code == 404 else "invalid", error.detail)
-        return JSONResponse(refusal.body, error.status_code, error.headers)
-
-    def replay_source(race: str) -> ReplaySource:
+    async def replay_source(race: str) -> ReplaySource:
         if race in replays:
             return functools.partial(copy.copy, replays[race])
+        if garage is not None and race.startswith(REPLAY_PREFIX):
+            return functools.partial(load_replay, Path(race), io.BytesIO(await garage.replay(race)))
         if results is None:
             raise Refused("not_found", "no such stored race")
         return functools.partial(results.replay, race)
@@ -79,6 +72,9 @@ def create_app(
     app.include_router(party_routes(parties, visitors))
     if results is not None:
         app.include_router(result_routes(lobby, results, access, visitors, turnstile))
+    if results is not None and garage is not None:
+        app.include_router(garage_routes(lobby, garage, results, access, visitors))
+        app.include_router(teacher_routes(parties, garage, results, access, visitors))
     app.include_router(socket_routes(parties, replay_source, visitors, turnstile))
 
     @app.websocket("/{path:path}")
@@ -86,4 +82,6 @@ def create_app(
         await websocket.close()
 
     app.mount("/", _Page(directory=page, html=True))
-    return Guard(OneAtATime(app, turnstile), access.allows)
+    return Guard(
+        OneAtATime(app, turnstile), access.allows, {"/api/garage/models": MAX_UPLOAD_BYTES}
+    )

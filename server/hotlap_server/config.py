@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field, StringConstraints, model_validator
 
 from hotlap.latency.budget import DEFAULT_BUDGET
 from hotlap.race.plan import MAX_LAPS, BudgetMs
@@ -34,6 +34,8 @@ class ServerConfig(Strict):
     always_on: bool = True  # keep a race of all the services going
     laps: int = Field(default=2, ge=1, le=MAX_LAPS)  # of that race
     contact: bool = False  # likewise
+    # Whether to start a garage, or the address of one. Its key is in HOTLAP_GARAGE_KEY, if any.
+    garage: bool | Annotated[str, StringConstraints(pattern=r"^https?://[^/]+$")] = True
     keep_results_mb: float = Field(default=500, ge=1)
     setting: Setting = DEFAULT_SETTING
 

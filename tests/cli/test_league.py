@@ -102,7 +102,11 @@ def test_a_live_league_from_a_list_judges_lateness(folder):
 def test_a_service_is_named_by_its_host_alone_even_if_mistyped(tmp_path):
     path = tmp_path / "entries.toml"
     path.write_text('drivers = ["rules", "ws://me:secret@a:1/x?secret", "ws://[b"]')
-    assert [one.name for one in read_entries(path, run_python=False)] == ["rules", "a:1", "[b"]
+    assert [one.name for one in read_entries(path, path.parent, run_python=False)] == [
+        "rules",
+        "a:1",
+        "[b",
+    ]
 
 
 def test_a_list_gives_budgets_and_files_from_its_own_folder(tmp_path):
@@ -118,7 +122,7 @@ def test_a_list_gives_budgets_and_files_from_its_own_folder(tmp_path):
 
     path.write_text('drivers = [{ driver = "td3@50ms", budget_ms = 20 }]')
     with pytest.raises(HotlapError, match="td3 has two budgets"):
-        read_entries(path, run_python=False)
+        read_entries(path, path.parent, run_python=False)
 
 
 def test_a_live_league_keeps_no_match_of_an_earlier_heat(tmp_path):

@@ -93,11 +93,20 @@ class Client:
 
 
 @contextlib.contextmanager
-def served(folder, services, *arguments, extra="", env=None, program=HOTLAP):
+def served(folder, services, *arguments, extra="", garage="false", env=None, program=HOTLAP):
     """`services` maps names to addresses. Results are kept in the folder."""
     write_ring(folder, radius=30)
     lines = [f'{json.dumps(name)} = "{url}"' for name, url in services.items()]
-    text = "\n".join(['tracks = ["ring.csv"]', "always_on = false", extra, "[services]", *lines])
+    text = "\n".join(
+        [
+            'tracks = ["ring.csv"]',
+            "always_on = false",
+            f"garage = {garage}",
+            extra,
+            "[services]",
+            *lines,
+        ]
+    )
     (folder / "hotlap.toml").write_text(text)
     env = {"HOTLAP_DATA": str(folder), "HOTLAP_OPERATOR_TOKEN": OPERATOR} | (env or {})
     with (

@@ -23,7 +23,9 @@ from hotlap_policies.league.standings import standings
 
 
 def league(
-    entries: Annotated[Path, typer.Argument(help="A folder of models, or a TOML list of drivers.")],
+    entries: Annotated[
+        Path, typer.Argument(help="A folder or zip of models, or a TOML list of drivers.")
+    ],
     tracks: options.TracksOption = None,
     seeds: Annotated[int, typer.Option(help="Starts on each track.")] = 3,
     out: Annotated[
@@ -57,7 +59,7 @@ def league(
     courses, budget = tuple(load_tracks(tracks or SHIPPED)), Budget(budget_ms)
     check = functools.partial(heat.check, setting=setting, isolate=isolated)
     with ThreadPoolExecutor(cores) as pool:
-        competitors = tuple(pool.map(check, read_entries(entries, run_python=run_python)))
+        competitors = tuple(pool.map(check, read_entries(entries, out, run_python=run_python)))
     for competitor in competitors:
         if competitor.problem:
             say(f"{competitor.name} cannot race: {competitor.problem}")

@@ -3,9 +3,10 @@
 import asyncio
 import contextlib
 import os
+from collections.abc import Callable, Coroutine
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -14,6 +15,7 @@ from hotlap.race.plan import distinct
 from hotlap.toml_file import read_toml
 from hotlap.tracks.catalog import load_tracks
 from hotlap.wire.hosting import listen
+from hotlap_cli.launch.garage import KEY_VARIABLE, start_garage
 from hotlap_cli.launch.server import open_results, serving
 from hotlap_cli.launch.services import SHIPPED_FIELD, Services
 from hotlap_cli.launch.stopping import run_stoppable, until
@@ -23,6 +25,7 @@ from hotlap_policies.drivers.spec import DriverSpec
 from hotlap_server.admission.access import LOOPBACK, Access, network_address
 from hotlap_server.admission.tokens import new_token
 from hotlap_server.config import ServerConfig
+from hotlap_server.garage.link import GarageLink
 from hotlap_server.lobby.lobby import Lobby
 from hotlap_server.match.runtime import Runtime
 from hotlap_server.party.parties import Parties
@@ -70,6 +73,7 @@ def serve(
         started = Services(stack, dict(enumerate(specs)), config.setting)
         lobby = Lobby(config, courses, Runtime(open_results(config), served=True))
         lobby.resimulation.start()
+        garage, upkeep = _garage(stack, lobby)
         compile_physics(courses, config.setting)
         own = [replace(started[at], budget_ms=spec.budget_ms) for at, spec in enumerate(specs)]
         services = config.dialled_services() + own
@@ -83,7 +87,7 @@ def serve(
             access = Access.for_network(lan_address or network_address(), bound, token)
 
         async def run(stop: asyncio.Event) -> None:
-            async with serving(Parties(lobby), listener, access) as server:
+            async with serving(Parties(lobby), listener, access, garage=garage) as server:
                 say(f"Hotlap is at {server}")
                 if access.invite_url:
                     say(f"Others on the network reach it at {access.invite_url}")
@@ -92,7 +96,23 @@ def serve(
                 if show:
                     open_page(str(server))
                 restarts = [process.keep_alive() for process in started.processes.values()]
+                restarts += [task() for task in upkeep]
                 await until(stop, lobby.keep_a_race_on(), lobby.watch_services(), *restarts)
                 await stop.wait()  # with no services, there is no race to keep on
 
         run_stoppable(run)
+
+
+def _garage(
+    stack: contextlib.ExitStack, lobby: Lobby
+) -> tuple[GarageLink | None, list[Callable[[], Coroutine[Any, Any, None]]]]:
+    """The link to it, and what must run for as long as the server does."""
+    choice = lobby.config.garage
+    if isinstance(choice, str):
+        link = GarageLink(lobby, lambda: choice, os.environ.get(KEY_VARIABLE))
+        return link, [link.watch]
+    if not choice:
+        return None, []
+    address, keep_alive = start_garage(stack, key := new_token())
+    link = GarageLink(lobby, address, key)
+    return link, [link.watch, keep_alive]

@@ -14,6 +14,7 @@ from hotlap.wire.hosting import address_of, hosted
 from hotlap_server.admission.access import Access
 from hotlap_server.app import create_app
 from hotlap_server.config import ServerConfig
+from hotlap_server.garage.link import GarageLink
 from hotlap_server.party.parties import Parties
 from hotlap_server.results.store import Results
 from hotlap_server.warm_up import warm_up
@@ -31,9 +32,10 @@ async def serving(
     listener: socket.socket,
     access: Access | None = None,
     replays: Mapping[str, Replay] = {},
+    garage: GarageLink | None = None,
 ) -> AsyncIterator[Address]:
     lobby = parties.lobby
-    app = create_app(parties, access or Access(), PAGE, replays)
+    app = create_app(parties, access or Access(), PAGE, replays, garage)
     await warm_up(app, lobby)
     async with hosted(app, listener):
         shorten_pauses()

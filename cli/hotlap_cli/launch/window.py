@@ -12,8 +12,8 @@ from pathlib import Path
 
 from hotlap.system.processes import Child
 from hotlap.wire.hosting import listen
+from hotlap_cli.launch.hosted_process import LOAD_S
 from hotlap_cli.launch.match import LocalMatch, assemble, hosting
-from hotlap_cli.launch.service_process import LOAD_S
 from hotlap_client.window import WindowOptions, WindowResult, play, require_display
 
 SHUTDOWN_S = 10.0

@@ -103,9 +103,7 @@ def _introduce(trainer: Trainer) -> None:
     other = f", and all of {split.other_track.name}" if split.other_track else ""
     say(f"Kept back for validation: {split.laps.sum():,} rows in whole {split.by}{other}.")
     if trainer.recipe.mirror and trainer.coding.mirror is None:
-        say(
-            "No row is mirrored: the driver keeps to one side, or the rays are not symmetric."
-        )
+        say("No row is mirrored: the driver keeps to one side, or the rays are not symmetric.")
 
 
 def _print_report(summary: TrainingReport, out: Path) -> None:

@@ -185,11 +185,7 @@ def demo_files(paths: Iterable[Path], but: Path | None = None) -> list[Path]:
 
 def load_dataset(files: Sequence[Path], setting: Setting | None = None) -> Dataset:
     """All files must share `setting`, or else that of the first demo among them."""
-    return dataset_of([read_archive(file) for file in files], setting)
-
-
-def dataset_of(archives: Sequence[Archive], setting: Setting | None = None) -> Dataset:
-    files = [archive.path for archive in archives]
+    archives = [read_archive(file) for file in files]
     demos = [None if archive.is_plain else Demo.read(archive) for archive in archives]
     first = ""
     for file, demo in zip(files, demos, strict=True):

@@ -22,6 +22,7 @@ STARTS = 8  # on each track
 SECONDS = 30.0
 SEED = 1000  # other starts than those of the final report
 PACE_SLACK = 0.03
+LINE_SLACK = 1.5  # times the demonstrator's offset: to follow one who runs wide is no fault
 STRANGE_TRACKS = ("random:1001", "random:1002")
 
 
@@ -63,14 +64,16 @@ class DrivingTest:
         runs = evaluate(model.driver("clone"), self.home + self.away, trial)
         failures = [int((one.crashed | one.stalled).sum()) for one in runs]
         home = len(self.home)
-        missed = sum(self._marks_missed(one) for one in runs[:home])
-        pairs = zip(runs, self.lines, strict=False)
+        pairs = list(zip(runs, self.lines, strict=False))
+        missed = sum(self._marks_missed(one, line) for one, line in pairs)
         likeness = Likeness.mean([Line.of_runs(one).likeness_to(line) for one, line in pairs])
         off_pace = likeness is not None and abs(likeness.pace - 1) > PACE_SLACK
         return Faults(sum(failures[:home]), missed, sum(failures[home:]), off_pace), likeness
 
-    def _marks_missed(self, runs: Runs) -> int:
-        wide = np.average(runs.lateral, weights=runs.ticks) >= MAX_LATERAL
+    def _marks_missed(self, runs: Runs, line: Line) -> int:
+        theirs = np.nanmean(np.abs(line.offsets_m)) if line.is_known else 0.0
+        widest = max(MAX_LATERAL, LINE_SLACK * theirs / line.track.widths.mean())
+        wide = np.average(runs.lateral, weights=runs.ticks) >= widest
         speed = runs.distances_m.sum() / runs.ticks.sum() * TICK_RATE
         lap_s = self.data.lap_s(runs.track)
         slow = lap_s is not None and speed * lap_s * MAX_LAP_RATIO < runs.track.length_m

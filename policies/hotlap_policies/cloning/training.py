@@ -1,7 +1,7 @@
 """The training loop: minibatch descent on the loss, and the choice of the best weights."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -120,13 +120,23 @@ class Trainer:
                 self.best.model.save(out)
             raise
 
+    def descent(self) -> Callable[[Batch], None]:
+        """What takes a step down the loss of a batch. `examples/` has the same in PyTorch."""
+        network = self.network
+        adam = Adam(network.parameters, self.recipe.learning_rate, self.recipe.clip)
+
+        def step(batch: Batch) -> None:
+            _, output_gradient = loss(network, batch)
+            adam.step(network.backward(output_gradient))
+
+        return step
+
     def _fit(self, epochs: int) -> Iterator[Epoch]:
         recipe = self.recipe
         samples = Samples(self._states, self._actions, self.coding, recipe)
-        adam = Adam(self.network.parameters, recipe.learning_rate, recipe.clip)
-        lowest, gained_at = math.inf, 0
+        step, lowest, gained_at = self.descent(), math.inf, 0
         for count in range(1, epochs + 1):
-            epoch, settled = self._epoch(self._draw(samples), adam)
+            epoch, settled = self._epoch(self._draw(samples), step)
             held_out = epoch.validation_loss + (epoch.other_track_loss or 0.0)
             if held_out < lowest * (1 - MIN_GAIN):
                 lowest, gained_at = held_out, count
@@ -142,14 +152,13 @@ class Trainer:
             if count - gained_at >= recipe.patience:
                 return
 
-    def _epoch(self, rows: Batch, adam: Adam) -> tuple[Epoch, Network]:
+    def _epoch(self, rows: Batch, step: Callable[[Batch], None]) -> tuple[Epoch, Network]:
         """One pass. Also gives the mean of its weights, which is free of each step's jitter."""
         network, size = self.network, self.recipe.batch_for(len(self._states))
         firsts = range(0, len(rows.inputs), size)
         total_parameters = np.zeros(len(network.parameters))
         for first in firsts:
-            _, output_gradient = loss(network, rows.take(slice(first, first + size)))
-            adam.step(network.backward(output_gradient))
+            step(rows.take(slice(first, first + size)))
             total_parameters += network.parameters
         if not np.isfinite(total_parameters).all():
             raise HotlapError("training diverged: check the demos' units, or lower --learning-rate")

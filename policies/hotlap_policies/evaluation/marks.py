@@ -15,6 +15,15 @@ class Marks(BaseModel):
     stays_central: bool
     keeps_pace: bool | None  # None where the demos hold no whole lap of this track
 
+    @classmethod
+    def of(cls, own: TrackReport, demo_lap_s: float | None) -> "Marks":
+        limit_s = None if demo_lap_s is None else MAX_LAP_RATIO * demo_lap_s
+        return cls(
+            finishes=own.finished / own.starts >= MIN_FINISHED,
+            stays_central=own.lateral < MAX_LATERAL,
+            keeps_pace=None if limit_s is None else own.lap_s is not None and own.lap_s <= limit_s,
+        )
+
     @computed_field  # type: ignore[prop-decorator]
     @property
     def passed(self) -> bool:
@@ -33,11 +42,7 @@ def mark(
 ) -> MarkedReport:
     own = report(runs)
     ratio = own.lap_s / demo_lap_s if own.lap_s and demo_lap_s else None
-    marks = Marks(
-        finishes=own.finished / own.starts >= MIN_FINISHED,
-        stays_central=own.lateral < MAX_LATERAL,
-        keeps_pace=None if demo_lap_s is None else ratio is not None and ratio <= MAX_LAP_RATIO,
-    )
+    marks = Marks.of(own, demo_lap_s)
     likeness = Line.of_runs(runs).likeness_to(demo_line) if demo_line else None
     return MarkedReport(
         **dict(own), demo_lap_s=demo_lap_s, lap_ratio=ratio, marks=marks, likeness=likeness

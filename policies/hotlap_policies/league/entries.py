@@ -1,12 +1,15 @@
-"""Who takes part: the files of a folder, or the drivers of a TOML list."""
+"""Who takes part: the files of a folder or a zip, or the drivers of a TOML list."""
 
 import hashlib
+import zipfile
+import zlib
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pydantic import model_validator
 
 from hotlap.errors import HotlapError
+from hotlap.files.archive import MAX_UNPACKED_BYTES
 from hotlap.race.plan import BudgetMs, distinct
 from hotlap.toml_file import Strict, read_toml
 from hotlap.wire.dialling import api_key_in
@@ -48,12 +51,27 @@ class _List(Strict):
     drivers: list[_Listed]
 
 
-def read_entries(path: Path, *, run_python: bool) -> list[Competitor]:
-    found = _in_folder(path, run_python) if path.is_dir() else _in_list(path)
+def read_entries(path: Path, out: Path, *, run_python: bool) -> list[Competitor]:
+    """A zip file is unpacked within `out`."""
+    folder = _unpack(path, out) if path.suffix.lower() == ".zip" and path.is_file() else path
+    found = _in_folder(folder, run_python) if folder.is_dir() else _in_list(path)
     if not 1 <= len(found) <= MAX_ENTRIES:
         raise HotlapError(f"{path} has {len(found)} entries; a league takes 1 to {MAX_ENTRIES}")
     names = distinct("".join(c for c in entry.name if c.isprintable()) for entry in found)
     return [replace(entry, name=name) for name, entry in zip(names, found, strict=True)]
+
+
+def _unpack(path: Path, out: Path) -> Path:
+    """Into a folder that is named by the content, so that nothing of another file lies there."""
+    try:
+        folder = out / f"entries-{hashlib.sha256(path.read_bytes()).hexdigest()[:12]}"
+        with zipfile.ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
+                raise HotlapError(f"{path}: it unpacks to over {MAX_UNPACKED_BYTES // 2**20} MiB")
+            archive.extractall(folder)
+    except (OSError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
+        raise HotlapError(f"{path}: cannot unpack it: {error}") from error
+    return folder
 
 
 def _in_folder(folder: Path, run_python: bool) -> list[Competitor]:

@@ -103,9 +103,12 @@ class Model:
             digest.update(array.astype("<f4").tobytes())
         return digest.hexdigest()
 
-    def save(self, path: Path) -> None:
+    def pack(self) -> bytes:
         arrays = self._arrays() | ({} if self.examples is None else {"examples": self.examples})
-        write_atomically(path, pack_archive(KIND, VERSION, self._meta(), arrays))
+        return pack_archive(KIND, VERSION, self._meta(), arrays)
+
+    def save(self, path: Path) -> None:
+        write_atomically(path, self.pack())
 
     def _meta(self) -> _Meta:
         return _Meta(
@@ -152,7 +155,10 @@ class Model:
 
 
 def load_model(path: Path) -> Model:
-    archive = read_archive(path)
+    return model_in(read_archive(path))
+
+
+def model_in(archive: Archive) -> Model:
     meta = archive.meta(KIND, VERSION, _Meta)
     states, actions = meta.sizes[0], meta.sizes[-1]
 
@@ -190,7 +196,7 @@ def load_model(path: Path) -> Model:
             meta.action_repeat,
         )
     except HotlapError as error:
-        raise HotlapError(f"{path}: damaged model: {error}") from error
+        raise HotlapError(f"{archive.path}: damaged model: {error}") from error
 
 
 def _read_network(archive: Archive, meta: _Meta) -> Network:

@@ -37,9 +37,12 @@ class Access:
             return False
         return self.invite_url is not None
 
+    def is_operator(self, token: str) -> bool:
+        return same_token(self.operator_token, token)
+
     def require(self, token: str, owner: str | None = None, *, action: str) -> None:
         """Refuses unless the token is the operator's, or the key of the driver `owner`."""
-        if not (same_token(self.operator_token, token) or driver_id(token) == owner):
+        if not (self.is_operator(token) or driver_id(token) == owner):
             raise Refused("forbidden", f"that token may not {action}")
 
 

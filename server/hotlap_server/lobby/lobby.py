@@ -15,6 +15,7 @@ from hotlap.wire.api import OpponentChoice, RaceSettings
 from hotlap.wire.policy.link import Service
 from hotlap.wire.refusal import Refused
 from hotlap_server.admission.quota import Quota
+from hotlap_server.admission.tokens import driver_id
 from hotlap_server.admission.visitors import SERVER_ITSELF, Visitor
 from hotlap_server.config import ServerConfig
 from hotlap_server.lobby import availability
@@ -22,6 +23,7 @@ from hotlap_server.match.match import SERVER_FULL, Conditions, Match
 from hotlap_server.match.runtime import Runtime
 from hotlap_server.match.seats import Seat, policy_seat
 from hotlap_server.results.resimulation import Resimulation
+from hotlap_server.results.store import Driver
 
 MAX_RACES, VISITORS_RACES = 200, 3
 VISITORS_LAPS, VISITORS_RACE_S = 20, 1800
@@ -56,7 +58,10 @@ class Lobby:
         self.down: set[Service] = set()
         self.matches: dict[str, Match] = {}
         self.featured: Match | None = None
-        self.on_guest: Callable[[], None] = lambda: None  # when one comes or goes
+        self.on_guest: Callable[[], None] = lambda: None  # when a visitor's model comes or goes
+        self.garage_is_up: bool | None = None  # None without one
+        results = self.runtime.results
+        self.imposed_names = results.drivers.imposed_names() if results else {}  # by driver
         self.closing = False
         self._opened_by: dict[Match, Visitor] = {}
         self._running: dict[asyncio.Task[None], Match] = {}
@@ -88,9 +93,13 @@ class Lobby:
         )
         return Lineup(allowed(conditions, visitor), opponents, pupil)
 
+    def driver(self, key: str, name: str, *, lasting: bool) -> Driver:
+        id = driver_id(key)
+        return Driver(id, self.imposed_names.get(id, name), lasting)
+
     def has_lost(self, service: Service) -> bool:
-        """Whether it is a guest that has left. Another of its name does not stand in for it."""
-        return service.guest and self.services.get(service.name) is not service
+        """Whether it has left or been deleted. Another of its name does not stand in for it."""
+        return service.is_passing and self.services.get(service.name) is not service
 
     def open(
         self, match: Match, visitor: Visitor = SERVER_ITSELF, *, replacing: Match | None = None
@@ -124,14 +133,16 @@ class Lobby:
 
         async with asyncio.TaskGroup() as group:
             for service in self.services.values():
-                if not service.guest:
+                if not service.is_passing:
                     changed = functools.partial(report, service)
                     group.create_task(availability.watch(service, self.config.setting, changed))
 
     async def keep_a_race_on(self) -> None:
         """Races the configured services on each track in turn, until it is cancelled."""
         config = self.config
-        names = [name for name, service in self.services.items() if not service.guest][:MAX_CARS]
+        names = [name for name, service in self.services.items() if not service.is_passing][
+            :MAX_CARS
+        ]
         for track in itertools.cycle(self.tracks.values() if names and config.always_on else ()):
             seats = [self._seat(OpponentChoice(name=name), None) for name in names]
             match = Match(
@@ -161,9 +172,8 @@ class Lobby:
     def _seat(self, choice: OpponentChoice, budget_ms: float | None) -> Seat:
         service = self.services.get(choice.name)
         if service is None:
-            raise Refused(
-                "not_found", f"no such opponent; this server has {', '.join(self.services)}"
-            )
+            names = ", ".join(name for name, one in self.services.items() if one.owner is None)
+            raise Refused("not_found", f"no such opponent; this server has {names}")
         budget_ms = choice.budget_ms or budget_ms or service.budget_ms or self.config.budget_ms
         return policy_seat(service, budget_ms, choice.pace)
 

@@ -8,6 +8,7 @@ from hotlap.latency.verdict import Outcome, Verdict
 from hotlap.race.plan import RacePlan
 from hotlap.race.result import ClockReport
 from hotlap.race.rules import Race
+from hotlap.setting import SPEED
 from hotlap.wire.stream import CarFrame
 from hotlap_server.match.beat import Beat
 from hotlap_server.match.clock import Clock, next_beat
@@ -111,6 +112,7 @@ class LiveRace:
         milestones = 0
         for (car, person, _), has_wheel in zip(self._people, driving, strict=True):
             person.recorder.note(race, car, driving=has_wheel)
+            person.driving.note(race, car, driving=has_wheel and race.states[car, SPEED] > 0)
             milestones += len(race.world.scores[car].laps_s) + (car in race.left_at)
         if milestones != self._milestones:
             self._milestones = milestones

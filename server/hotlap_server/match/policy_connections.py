@@ -66,7 +66,7 @@ class PolicyConnections:
                     shared = links.setdefault((service, budget), SharedLinks(new_link))
             remote = RemoteCars(np.array(cars), new_link, shared)
             await stack.enter_async_context(remote.connected())
-            label = "guest" if service.guest else service.name
+            label = "guest" if service.guest else "garage" if service.owner else service.name
             self._groups.append(_Group(remote, budget.turn_ticks, label))
 
         async with asyncio.TaskGroup() as group:

@@ -8,7 +8,7 @@ from hotlap.errors import HotlapError
 from hotlap.files.replay import Replay
 from hotlap_server.match.live_race import LiveRace
 from hotlap_server.match.seats import Person, Seat
-from hotlap_server.results.store import Participant, Results
+from hotlap_server.results.store import Results
 
 # Each time, the whole race is written. So a mere lap is stored only if it adds this share.
 MIN_GROWTH = 0.1
@@ -43,11 +43,7 @@ class Record:
     async def store(self, live: LiveRace, seats: Sequence[Seat], because: str | None) -> None:
         async with self._writing:
             race = live.race.so_far()
-            people = {
-                car: Participant(seat.person.driver, list(seat.person.recorder.spans))
-                for car, seat in enumerate(seats)
-                if seat.person
-            }
+            people = {car: seat.person.so_far() for car, seat in enumerate(seats) if seat.person}
             replay = await asyncio.to_thread(
                 lambda: Replay.of(race, race.result(live.clock_report))
             )
@@ -74,7 +70,7 @@ class Record:
                 if self.results is not None and self.stored:
                     spans = self._race, person.driver.id, list(person.recorder.spans)
                     with contextlib.suppress(HotlapError):  # the longer recording stands
-                        await asyncio.to_thread(self.results.amend_recording, *spans)
+                        await asyncio.to_thread(self.results.drivers.amend_recording, *spans)
 
         self._amendments.add(task := asyncio.create_task(write()))
         task.add_done_callback(self._amendments.discard)

@@ -4,12 +4,12 @@ from dataclasses import dataclass, field, replace
 
 from hotlap.latency.budget import HOLD_TICKS
 from hotlap.race.plan import Entry
-from hotlap.race.recorder import Recorder
+from hotlap.race.recorder import Recorder, without_run_ups
 from hotlap.race.rules import Action, Race
 from hotlap.wire.api import THROTTLE_CAPS, Pace
 from hotlap.wire.policy.link import Service
 from hotlap.wire.stream import Input
-from hotlap_server.results.store import Driver
+from hotlap_server.results.store import Driver, Participant
 
 
 @dataclass(eq=False)
@@ -21,10 +21,16 @@ class Person:
     connected: bool = False
     retired_because: str | None = None  # unless it was for their silence
     recorder: Recorder = field(default_factory=Recorder)
+    # All that they drive, whether or not they record, for a clone to learn from.
+    driving: Recorder = field(default_factory=lambda: Recorder(on=True))
     applied_id: int = 0
     _input: tuple[Action, bool, int] | None = None  # with its `hands_on` and `id`
     _action: Action | None = None
     _heard_tick: int = 0
+
+    def so_far(self) -> Participant:
+        clean = without_run_ups(self.driving.spans, self.driving.crashes)
+        return Participant(self.driver, list(self.recorder.spans), clean)
 
     def hear(self, message: Input) -> None:
         action = min(max(message.steer, -1.0), 1.0), min(max(message.throttle, 0.0), 1.0)

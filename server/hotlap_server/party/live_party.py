@@ -83,7 +83,7 @@ class LiveParty:
 
     @property
     def has_guests(self) -> bool:
-        return any(seat.service and seat.service.guest for seat in self._seats)
+        return any(seat.service and seat.service.is_passing for seat in self._seats)
 
     @property
     def tracks(self) -> list[str]:

@@ -9,7 +9,6 @@ from hotlap_server.admission.visitors import SERVER_ITSELF, Visitor
 from hotlap_server.lobby.lobby import Lobby
 from hotlap_server.match.match import Match
 from hotlap_server.party.live_party import LiveParty, Terms, seats_for
-from hotlap_server.results.store import Driver
 
 KEPT_DESERTED = 200  # parties whose members are all away; beyond these, the oldest is dissolved
 
@@ -39,7 +38,11 @@ class Parties:
             driver_id(key),
             self.lobby.line_up(request, visitor, lockstep=request.lockstep),
         )
-        drivers = [Driver(owner, request.driver, key == request.key)] if request.driver else []
+        drivers = (
+            [self.lobby.driver(key, name, lasting=key == request.key)]
+            if (name := request.driver)
+            else []
+        )
         match = Match(lineup.conditions, seats_for(lineup, drivers, host=owner))
         match.owner = owner
         return self.open(match, visitor, request.settings, Terms(invite=request.invite))

@@ -14,6 +14,7 @@ def cut(log: ActionLog, car: int, spans: list[Span]) -> tuple[bytes, str]:
     return demo.pack(), demo.stem
 
 
-def of_stored_race(results: Results, race: str, driver: str) -> tuple[bytes, str]:
-    car, spans = results.recording(race, driver)
-    return cut(results.replay(race).log, car, spans)
+def of_stored_race(results: Results, race: str, driver: str, *, driven: bool) -> tuple[bytes, str]:
+    """What they recorded, or all that they have `driven` cleanly."""
+    log = results.replay(race).log
+    return cut(log, *results.drivers.ticks(race, driver, "driven" if driven else "spans"))

@@ -7,10 +7,11 @@ import math
 import sqlite3
 import time
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from hotlap.errors import HotlapError
+from hotlap.files.database import migrate, transaction
 from hotlap.files.replay import Replay, load_replay
 from hotlap.latency.budget import DEFAULT_BUDGET
 from hotlap.race.plan import Entry
@@ -20,7 +21,7 @@ from hotlap.setting import TICK_RATE, Setting
 from hotlap.tracks.track import Track
 from hotlap.wire.api import THROTTLE_CAPS, BestLap, Board, StoredCar, StoredRace, Tally, Whose
 from hotlap.wire.refusal import Refused
-from hotlap_server.results.database import migrate, transaction
+from hotlap_server.results.drivers import Drivers
 from hotlap_server.results.duel import duel_of
 
 BOARD_PLACES = 10
@@ -52,6 +53,7 @@ class Driver:
 class Participant:
     driver: Driver
     spans: list[Span]  # that they recorded
+    driven: list[Span] = field(default_factory=list)  # that a clone can learn from
 
 
 def course_of(track: Track, setting: Setting) -> str:
@@ -73,7 +75,8 @@ class Results:
 
     def __init__(self, path: Path, keep_mb: float) -> None:
         self._path, self._keep_bytes = path, keep_mb * 1e6
-        migrate(path)
+        migrate(path, Path(__file__).with_name("migrations"))
+        self.drivers = Drivers(path)
 
     def store(
         self,
@@ -106,7 +109,7 @@ class Results:
             for car, (entry, told) in enumerate(zip(plan.entries, result.cars, strict=True)):
                 best, person = min(told.laps_s, default=None), people.get(car)
                 db.execute(
-                    "INSERT INTO cars VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                    "INSERT INTO cars VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                     (
                         race,
                         car,
@@ -118,10 +121,15 @@ class Results:
                         told.laps_s.index(best) if best else None,
                         person and person.driver.id,
                         person and json.dumps(person.spans),
+                        person and json.dumps(person.driven),
                     ),
                 )
             drivers = [(person.driver.id, person.driver.name) for person in people.values()]
-            db.executemany("INSERT OR REPLACE INTO drivers VALUES (?, ?)", drivers)
+            db.executemany(
+                "INSERT INTO drivers (id, name) VALUES (?, ?) "
+                "ON CONFLICT DO UPDATE SET name = excluded.name WHERE NOT renamed",
+                drivers,
+            )
             self._make_room(db, race)
 
     def history(
@@ -136,26 +144,6 @@ class Results:
         values = {"race": race, "limit": 1, "before": math.inf, "driver": driver}
         with transaction(self._path) as db:
             return _summary(_found(db.execute(_RACES.format("id = :race"), values).fetchone()))
-
-    def recording(self, race: str, driver: str) -> tuple[int, list[Span]]:
-        """The driver's car in that race, and the ticks that they recorded."""
-        self.race(race)
-        with transaction(self._path) as db:
-            query = "SELECT car, spans FROM cars WHERE race = ? AND driver = ?"
-            row = db.execute(query, (race, driver)).fetchone()
-        if row is None:
-            raise Refused("no_seat", "that token holds no seat in this race")
-        return row["car"], [(first, end) for first, end in json.loads(row["spans"])]
-
-    def amend_recording(self, race: str, driver: str, spans: list[Span]) -> None:
-        with transaction(self._path) as db:
-            values = json.dumps(spans), race, driver
-            db.execute("UPDATE cars SET spans = ? WHERE race = ? AND driver = ?", values)
-
-    def name_of(self, driver: str) -> str | None:
-        with transaction(self._path) as db:
-            row = db.execute("SELECT name FROM drivers WHERE id = ?", (driver,)).fetchone()
-        return str(row["name"]) if row else None
 
     def boards(self, track: Track, setting: Setting, driver: str | None = None) -> list[Board]:
         """The first places, and the driver's own wherever it is."""
@@ -225,7 +213,8 @@ class Results:
             db.execute("DELETE FROM races WHERE id = ?", (race,))
             if not overfull():
                 db.execute(
-                    "DELETE FROM drivers WHERE NOT EXISTS (SELECT * FROM cars WHERE driver = id)"
+                    "DELETE FROM drivers WHERE NOT renamed "
+                    "AND NOT EXISTS (SELECT * FROM cars WHERE driver = id)"
                 )
                 return
         raise HotlapError("lap records fill all the room for results; raise keep_results_mb")

@@ -12,7 +12,6 @@ from hotlap_server.admission.tokens import driver_id, new_token
 from hotlap_server.admission.visitors import Visitor, Visitors
 from hotlap_server.party.live_party import LiveParty
 from hotlap_server.party.parties import Parties
-from hotlap_server.results.store import Driver
 
 
 def party_routes(parties: Parties, visitors: Visitors) -> APIRouter:
@@ -22,7 +21,7 @@ def party_routes(parties: Parties, visitors: Visitors) -> APIRouter:
     def admit(party: LiveParty, request: SeatRequest, visitor: Visitor) -> Ticket:
         visitors.charge(visitor)
         key = request.key or new_token()
-        driver = Driver(driver_id(key), request.driver, lasting=key == request.key)
+        driver = lobby.driver(key, request.driver, lasting=key == request.key)
         match = party.join(driver, visitor)
         parties.leave_others(driver.id, party)
         return Ticket(race=match.id, token=key)
@@ -30,7 +29,7 @@ def party_routes(parties: Parties, visitors: Visitors) -> APIRouter:
     @router.get("/driver")
     async def get_driver(token: Token) -> DriverInfo:
         driver, results = driver_id(token), lobby.runtime.results
-        name = await asyncio.to_thread(results.name_of, driver) if results else None
+        name = await asyncio.to_thread(results.drivers.name_of, driver) if results else None
         party = parties.of_driver(driver)
         return DriverInfo(name=name, party=party.id if party else None)
 

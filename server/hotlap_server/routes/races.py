@@ -19,7 +19,7 @@ from hotlap.wire.api import (
 )
 from hotlap.wire.refusal import Refused
 from hotlap.wire.stream import VERSION
-from hotlap_server.admission.access import Access, Token
+from hotlap_server.admission.access import Access, Caller, Token
 from hotlap_server.admission.tokens import driver_id, new_token
 from hotlap_server.admission.visitors import Visitor, Visitors
 from hotlap_server.party.parties import Parties
@@ -35,7 +35,9 @@ def race_routes(parties: Parties, access: Access, visitors: Visitors) -> APIRout
     tracks = to_json([_track_info(track) for track in lobby.tracks.values()])
 
     @router.get("/lobby")
-    async def get_lobby(visitor: Annotated[Visitor, admitted], response: Response) -> LobbyInfo:
+    async def get_lobby(
+        visitor: Annotated[Visitor, admitted], response: Response, caller: Caller
+    ) -> LobbyInfo:
         """On a network, this also gives the caller a visitor's pass, as a cookie."""
         visitors.give_pass(visitor, response)
         return LobbyInfo(
@@ -43,9 +45,16 @@ def race_routes(parties: Parties, access: Access, visitors: Visitors) -> APIRout
             budget_ms=lobby.config.budget_ms,
             invite_url=access.invite_url,
             opponents=[
-                OpponentInfo(name=service.name, guest=service.guest, up=service not in lobby.down)
+                OpponentInfo(
+                    name=service.name,
+                    guest=service.guest,
+                    up=service not in lobby.down,
+                    garage=(service.owner and ("mine" if service.owner == caller else "others"))
+                    or None,
+                )
                 for service in lobby.services.values()
             ],
+            garage={True: "up", False: "down", None: None}[lobby.garage_is_up],
             featured=lobby.featured.id if lobby.featured else None,
             races=[match.info() for match in lobby.matches.values() if not match.ended.is_set()],
         )
@@ -77,7 +86,7 @@ def race_routes(parties: Parties, access: Access, visitors: Visitors) -> APIRout
         """What the token's holder has recorded so far, for as long as the race is stored."""
         driver, results = driver_id(token), lobby.runtime.results
         if race not in lobby.matches and results is not None:
-            job = functools.partial(demos.of_stored_race, results, race, driver)
+            job = functools.partial(demos.of_stored_race, results, race, driver, driven=False)
         else:
             match = lobby.match(race)
             car, person = match.car_of(driver), match.person(driver)

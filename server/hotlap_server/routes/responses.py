@@ -25,5 +25,5 @@ class Download(StreamingResponse):
         super().__init__(pieces(), status_code, headers)
 
 
-def json_response(encoded: bytes) -> Response:
-    return Response(encoded, media_type="application/json")
+def json_response(encoded: bytes, status: int = 200) -> Response:
+    return Response(encoded, status, media_type="application/json")

@@ -28,7 +28,7 @@ VIEWER_MESSAGE_BYTES = 2 * MAX_CLIENT_MESSAGE_BYTES
 
 def socket_routes(
     parties: Parties,
-    replay_source: Callable[[str], ReplaySource],
+    replay_source: Callable[[str], Awaitable[ReplaySource]],
     visitors: Visitors,
     turnstile: Turnstile,
 ) -> APIRouter:
@@ -71,7 +71,7 @@ def socket_routes(
     @router.websocket("/replays/{race}")
     async def watch_replay(websocket: WebSocket, race: str, format: Format = "msgpack") -> None:
         async def serve(channel: Channel, visitor: Visitor) -> None:
-            job = functools.partial(Playback, replay_source(race), race, format)
+            job = functools.partial(Playback, await replay_source(race), race, format)
             playback = await lobby.resimulation.run(visitor, job)
             await asyncio.to_thread(playback.rewind)
             await ReplayViewer(channel, format, playback, turnstile).serve()

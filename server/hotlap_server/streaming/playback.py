@@ -14,6 +14,7 @@ from hotlap.latency.verdict import Outcome
 from hotlap.setting import SPEED, TICK_RATE
 from hotlap.wire.api import CarInfo, Ghost, RaceInfo
 from hotlap.wire.channel import Message
+from hotlap.wire.garage import REPLAY_PREFIX
 from hotlap.wire.stream import Format, RaceUpdate, Timeline, encode, encode_frame
 from hotlap_server.streaming.frames import Leader, car_frames
 from hotlap_server.streaming.hello import encoded_hello
@@ -118,7 +119,7 @@ def _info(replay: Replay, race: str) -> RaceInfo:
         lockstep=False,
         cars=cars,
         joinable=False,
-        stored=True,
+        stored=not race.startswith(REPLAY_PREFIX),
         notices=[],
         next_race=None,
         result=replay.result,

@@ -85,12 +85,14 @@ class Archive:
             return np.asarray(array, dtype=dtype, order="C")
 
 
-def read_archive(path: Path, content: IO[bytes] | None = None) -> Archive:
+def read_archive(
+    path: Path, content: IO[bytes] | None = None, max_bytes: int = MAX_UNPACKED_BYTES
+) -> Archive:
     """Reads the file at `path`, or else `content`, which errors then call by that name."""
     try:
         with zipfile.ZipFile(content or path) as file:
-            if sum(member.file_size for member in file.infolist()) > MAX_UNPACKED_BYTES:
-                raise ValueError(f"it unpacks to more than {MAX_UNPACKED_BYTES // 2**20} MiB")
+            if sum(member.file_size for member in file.infolist()) > max_bytes:
+                raise ValueError(f"it unpacks to more than {max_bytes // 2**20} MiB")
             arrays = {
                 name.removesuffix(".npy"): np.lib.format.read_array(
                     file.open(name), allow_pickle=False

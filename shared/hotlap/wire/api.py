@@ -37,7 +37,7 @@ Key = Annotated[str, StringConstraints(pattern="^[A-Za-z0-9_-]{20,64}$")]
 Point: TypeAlias = tuple[float, float]
 
 
-class _Request(Strict):
+class RequestBody(Strict):
     @model_validator(mode="before")
     @classmethod
     def _few_keys(cls, fields: object) -> object:
@@ -47,19 +47,19 @@ class _Request(Strict):
         return fields
 
 
-class OpponentChoice(_Request):
+class OpponentChoice(RequestBody):
     name: str
     pace: Pace = "full"
     budget_ms: BudgetMs | None = None  # the match's, unless given
 
 
-class StoredLap(_Request):
+class StoredLap(RequestBody):
     race: str = Field(pattern="^[0-9a-f]{1,32}$")
     car: int = Field(ge=0, lt=MAX_CARS)
     lap: int = Field(ge=0, lt=MAX_LAPS)  # from 0
 
 
-class RaceSettings(_Request):
+class RaceSettings(RequestBody):
     """What the host of a party can change between its races."""
 
     track: str
@@ -84,7 +84,7 @@ class MatchRequest(RaceSettings):
         return RaceSettings(**{name: getattr(self, name) for name in RaceSettings.model_fields})
 
 
-class SeatRequest(_Request):
+class SeatRequest(RequestBody):
     driver: Name
     key: Key | None = None
 
@@ -142,6 +142,7 @@ class OpponentInfo(BaseModel):
     name: str
     guest: bool  # it dialled in
     up: bool = True  # the server can reach it
+    garage: Literal["mine", "others"] | None = None  # whose it is, if it is a model of the garage
 
 
 class LobbyInfo(BaseModel):
@@ -151,6 +152,7 @@ class LobbyInfo(BaseModel):
     opponents: list[OpponentInfo]
     featured: str | None  # the race that is always on
     races: list[RaceInfo]
+    garage: Literal["up", "down"] | None = None  # None if this server has none
 
 
 class StoredCar(BaseModel):

@@ -27,6 +27,7 @@ from hotlap.wire.api import (
 )
 from hotlap.wire.channel import MAX_FRAME_BYTES, Channel, ChannelClosed
 from hotlap.wire.dialling import dial
+from hotlap.wire.garage import Overview
 from hotlap.wire.refusal import Code, Refused
 from hotlap.wire.stream import (
     ACK_EVERY,
@@ -137,6 +138,15 @@ class Client:
     async def change(self, party: str, key: str, settings: RaceSettings) -> Ticket:
         return self._parse(Ticket, await self._call("PUT", _path(party, "parties"), key, settings))
 
+    async def upload(self, key: str, driver: str, name: str, file: str, content: bytes) -> str:
+        """Puts a model file into the garage, and returns its name as an opponent."""
+        query = urllib.parse.urlencode({"driver": driver, "name": name, "file": file})
+        made = self._parse(
+            dict[str, str], await self._call("POST", f"/garage/models?{query}", key, content)
+        )
+        models = self._parse(Overview, await self._call("GET", "/garage", key)).models
+        return next((one.label for one in models if one.id == made["model"]), name)
+
     async def replay(self, race: str) -> Replay:
         content = await self._call("GET", f"{_path(race, 'results')}/replay")
         return load_replay(Path(race), io.BytesIO(content))
@@ -167,14 +177,19 @@ class Client:
         return await dial(f"{self._address.ws}/ws{path}", key, max_size, cookie)
 
     async def _call(
-        self, method: str, path: str, token: str | None = None, body: BaseModel | None = None
+        self,
+        method: str,
+        path: str,
+        token: str | None = None,
+        body: BaseModel | bytes | None = None,
     ) -> bytes:
         try:
             response = await self._http.request(
                 method,
                 path,
                 headers={"Authorization": f"Bearer {token}"} if token else None,
-                json=body.model_dump(mode="json") if body else None,
+                json=body.model_dump(mode="json") if isinstance(body, BaseModel) else None,
+                content=body if isinstance(body, bytes) else None,
             )
         except httpx.HTTPError as error:
             cause = "no server answers there" if isinstance(error, httpx.ConnectError) else error

@@ -1,7 +1,7 @@
 """Keeps other web sites, and oversized bodies, away from a server."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 
 from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
@@ -22,9 +22,10 @@ class Guard:
 
     app: ASGIApp
     allows: Callable[[str], bool] = lambda host: True
+    larger_bodies: Mapping[str, int] = field(default_factory=dict)  # the most bytes, by path
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        refusal = self._refusal(Headers(scope=scope))
+        refusal = self._refusal(Headers(scope=scope), scope["path"])
         if refusal is None:
             await self.app(scope, receive, send)
         elif scope["type"] == "websocket":
@@ -32,7 +33,7 @@ class Guard:
         else:
             await JSONResponse(refusal.body, refusal.status)(scope, receive, send)
 
-    def _refusal(self, headers: Headers) -> Refused | None:
+    def _refusal(self, headers: Headers, path: str) -> Refused | None:
         host, origin = headers.get("host", "").lower(), headers.get("origin")
         name = host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
         if not self.allows(name):
@@ -43,6 +44,8 @@ class Guard:
             return Refused("forbidden", "requests from other web sites are refused")
         if "transfer-encoding" in headers:
             return Refused("length_required", "a request must give its Content-Length")
-        if int(headers.get("content-length", 0)) > MAX_BODY_BYTES:
-            return Refused("too_large", f"a request may hold at most {MAX_BODY_BYTES} bytes")
+        if int(headers.get("content-length", 0)) > (
+            most := self.larger_bodies.get(path, MAX_BODY_BYTES)
+        ):
+            return Refused("too_large", f"a request may hold at most {most} bytes")
         return None

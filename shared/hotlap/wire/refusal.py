@@ -3,6 +3,7 @@
 from typing import Literal, Self, TypeAlias
 
 from hotlap.errors import HotlapError
+from hotlap.files.database import StorageError
 
 Code: TypeAlias = Literal[
     "no_token", "forbidden", "no_seat", "not_found", "race_started", "race_full", "name_taken",
@@ -40,7 +41,8 @@ class Refused(HotlapError):
 
     @classmethod
     def of(cls, error: HotlapError) -> "Refused":
-        return error if isinstance(error, Refused) else cls("invalid", str(error))
+        code: Code = "unavailable" if isinstance(error, StorageError) else "invalid"
+        return error if isinstance(error, Refused) else cls(code, str(error))
 
     @classmethod
     def from_close_reason(cls, text: str) -> Self:

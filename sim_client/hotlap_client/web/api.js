@@ -21,9 +21,9 @@ export class ApiError extends Error {
 export async function request(path, { method = "GET", body, token = driver.key, patienceMs = PATIENCE_MS } = {}) {
   const response = await fetch(`/api/${path}`, {
     method,
-    body: body && JSON.stringify(body),
+    body: body instanceof Blob ? body : body && JSON.stringify(body),
     headers: {
-      ...(body && { "Content-Type": "application/json" }),
+      ...(body && !(body instanceof Blob) && { "Content-Type": "application/json" }),
       Authorization: `Bearer ${token}`,
     },
     signal: AbortSignal.timeout(patienceMs),

@@ -39,3 +39,8 @@ export function carName({ cars }, car) {
   const differ = cars.some((other) => other.budget_ms !== null && other.budget_ms !== budget_ms);
   return budget_ms !== null && differ ? `${name} @${budget_ms} ms` : name;
 }
+
+const WHEN = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+
+/** @param {number} seconds since 1970 */
+export const when = (seconds) => WHEN.format(seconds * 1000);

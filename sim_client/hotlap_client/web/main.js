@@ -3,6 +3,8 @@
 import { ApiError, path, post, request } from "./api.js";
 import { byId, complain, copyLink, toast } from "./dom.js";
 import { driver } from "./driver.js";
+import { Garage } from "./garage/garage.js";
+import { Teacher } from "./garage/teacher.js";
 import { Lobby } from "./lobby/lobby.js";
 import { session } from "./memory.js";
 import { Controls } from "./race/controls.js";
@@ -19,6 +21,7 @@ const controls = new Controls(byId("pads").querySelectorAll("button"));
 // Exported so that tests and benchmarks can see what has been drawn.
 export const stage = new Stage(lobby, run);
 export const router = new Router(lobby, controls);
+router.sheets = { garage: new Garage(run), class: new Teacher(lobby, run) };
 let busy = false;
 
 /**
@@ -94,9 +97,19 @@ const JOURNEYS = {
   watch: () => router.go(path`#race=${router.visit.feed.id}`),
   replay() {
     const { feed, seat } = router.visit;
-    session.set("back", seat && { replay: feed.id, party: seat.party });
+    session.set("back", seat && { replay: feed.id, to: path`#party=${seat.party}` });
     const car = feed.seat ?? router.visit.aftermath?.cars.findIndex(({ mine }) => mine) ?? -1;
     return router.go(path`#replay=${feed.id}` + (car < 0 ? "" : `&car=${car}`));
+  },
+  async clone() {
+    const { feed, seat } = router.visit;
+    if (feed.update.party.members.every(({ you, state }) => you || state === "left")) await seat.leave();
+    await router.go("#garage=clone");
+  },
+  raceModel: (name, track) => start(lobby.settingsOn(track, { opponents: [{ name, pace: "full" }] })),
+  correctModel: (pupil, track) => start(lobby.settingsOn(track, { opponents: [], pupil })),
+  async final(call) {
+    await router.go(path`#race=${(await call()).race}`);
   },
   async rejoin() {
     if (!(await router.goToSeat())) toast("That party is over");
@@ -111,7 +124,7 @@ const JOURNEYS = {
     if (router.home) return;
     if (visit?.isReplay && back?.replay === visit.feed.id) {
       session.set("back", null);
-      return router.go(path`#party=${back.party}`);
+      return router.go(back.to);
     }
     if (visit?.isExhibition) stopExhibition();
     await visit?.seat?.leave();
@@ -158,6 +171,7 @@ function retreat() {
 /** @param {string} command @param {...unknown} details @returns {Promise<unknown>} */
 async function run(command, ...details) {
   const { visit } = router;
+  if (router.sheet && !(command in JOURNEYS)) return;
   if (command === "escape") return retreat();
   if (command === "confirm") return router.home ? lobby.confirm() : stage.cards.confirm();
   if (command === "save") return downloadDemo(visit.feed.id, visit.key).catch(complain);

@@ -189,6 +189,7 @@ interface OpponentInfo {
   name: string;
   guest: boolean;
   up: boolean;
+  garage: "mine" | "others" | null;
 }
 
 interface LobbyInfo {
@@ -196,6 +197,7 @@ interface LobbyInfo {
   invite_url: string | null;
   opponents: OpponentInfo[];
   featured: string | null;
+  garage: "up" | "down" | null;
   races: RaceInfo[];
 }
 

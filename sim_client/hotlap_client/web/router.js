@@ -1,7 +1,7 @@
-// The address says where we are: the lobby, `#party=ID`, `#race=ID` or `#replay=ID`.
+// The address says where we are: the lobby, `#party=ID`, `#race=ID`, `#replay=ID`, `#garage` or `#class`.
 
 import { ApiError, get, path } from "./api.js";
-import { toast } from "./dom.js";
+import { byId, show, toast } from "./dom.js";
 import { driver, isKey } from "./driver.js";
 import { preferences, session } from "./memory.js";
 import { Visit } from "./race/visit.js";
@@ -16,6 +16,10 @@ export class Router {
   trouble = null; // why the address leads nowhere
   /** @type {string | null} */
   readyFor = null; // a race that was asked for with "go"
+  /** @type {Record<string, {open(options: {cloning: boolean}): unknown, close(): void}>} */
+  sheets = {}; // pages of their own, by the word that leads there
+  /** @type {string | null} */
+  sheet = null;
   #lobby;
   #controls;
   #routes = 0;
@@ -43,7 +47,7 @@ export class Router {
     const { party } = await get("driver", { token: key });
     if (!party) return false;
     if (key !== driver.key) session.set(`key ${party}`, key);
-    await this.go(path`#party=${party}`, { replace: !this.home || location.hash !== "" });
+    await this.go(path`#party=${party}`, { replace: !this.sheet && location.hash !== "" });
     return true;
   }
 
@@ -83,10 +87,22 @@ export class Router {
       await adopt(link.get("driver"));
       return () => this.go("", { replace: true });
     }
+    const sheet = Object.keys(this.sheets).find((name) => link.has(name));
+    if (sheet) {
+      return () => {
+        this.#show(null);
+        history.replaceState(null, "", `#${sheet}`); // so that a reload does not clone again
+        this.sheet = sheet;
+        show(byId(sheet), true);
+        return this.sheets[sheet].open({ cloning: link.get(sheet) === "clone" });
+      };
+    }
     if (party) return this.#findParty(party);
     if (replay) {
-      const [car, lap] = ["car", "lap"].map((name) => (/^\d+$/.test(link.get(name)) ? Number(link.get(name)) : null));
-      return () => this.#show(new Visit("replay", replay, { car, lap }));
+      const [car, lap, tick] = ["car", "lap", "tick"].map((name) =>
+        /^\d+$/.test(link.get(name)) ? Number(link.get(name)) : null,
+      );
+      return () => this.#show(new Visit("replay", replay, { car, lap, tick }));
     }
     if (race && seat) {
       return async () => {
@@ -130,6 +146,10 @@ export class Router {
     const moved = !(home && this.home); // else only the backdrop changes
     if (moved && document.activeElement instanceof HTMLElement) document.activeElement.blur();
     this.visit?.close();
+    if (this.sheet && visit?.isReplay) session.set("back", { replay: visit.feed.id, to: `#${this.sheet}` });
+    if (this.sheet) show(byId(this.sheet), false);
+    this.sheets[this.sheet]?.close();
+    this.sheet = null;
     Object.assign(this, { visit, home, trouble });
     document.body.classList.toggle("home", home);
     if (!visit) return;

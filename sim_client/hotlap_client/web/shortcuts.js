@@ -23,6 +23,7 @@ export function listenForCommands(run, controls, isReplay) {
   controls.isCommand = (event) => letterOf(event) in KEYS;
   addEventListener("keydown", (event) => {
     const key = letterOf(event);
+    if (targetOf(event).closest?.(".sheet")) return;
     const command = (isReplay() && REPLAY_KEYS[key]) || (!controls.controlOf(event) && KEYS[key]);
     if (!command || (isTyping(event) && key !== "escape")) return;
     if (["enter", " "].includes(key) && targetOf(event).matches?.("button, a, summary, #lobby *")) return;

@@ -97,6 +97,14 @@ interface CardContent {
 interface ElementsById {
   "board-track": HTMLSelectElement;
   "add-model": HTMLButtonElement;
+  "all-models": HTMLInputElement;
+  "class-models": HTMLTableElement;
+  "clone-me": HTMLButtonElement;
+  final: HTMLFormElement;
+  lesson: HTMLFormElement;
+  "model-file": HTMLInputElement;
+  "my-models": HTMLTableElement;
+  "operator-token": HTMLInputElement;
   drive: HTMLButtonElement;
   "driver-link": HTMLInputElement;
   editor: HTMLFormElement;

@@ -23,7 +23,9 @@ def url(browser, tmp_path_factory):
     folder = tmp_path_factory.mktemp("driving")
     write_ring(folder, radius=RING_M, width=12)
     config = folder / "hotlap.toml"
-    config.write_text('tracks = ["oval", "ring.csv"]\nalways_on = false\nbudget_ms = 100')
+    config.write_text(
+        'tracks = ["oval", "ring.csv"]\nalways_on = false\ngarage = false\nbudget_ms = 100'
+    )
     network = ("--host", "127.0.0.1", "--port", 0, "--lan-address", LAN_NAME)
     env = {"HOTLAP_DATA": str(folder)}
     with running("serve", "rules", "td3", "--config", config, *network, env=env) as server:

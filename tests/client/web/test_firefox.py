@@ -11,7 +11,7 @@ from support.processes import running
 @pytest.mark.skipif(FIREFOX is None, reason="this needs Firefox on PATH")
 def test_a_race_its_rematch_and_its_replay(tmp_path):
     ring = write_ring(tmp_path, radius=RING_M, width=12)
-    (tmp_path / "hotlap.toml").write_text("always_on = false\nbudget_ms = 100")
+    (tmp_path / "hotlap.toml").write_text("always_on = false\ngarage = false\nbudget_ms = 100")
     arguments = ("rules", "--config", tmp_path / "hotlap.toml", "--track", ring, "--port", 0)
     with (
         running("serve", *arguments, env={"HOTLAP_DATA": str(tmp_path)}) as server,

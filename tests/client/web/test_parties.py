@@ -15,7 +15,9 @@ def serve(tmp_path_factory):
     folder = tmp_path_factory.mktemp("parties")
     write_ring(folder, radius=RING_M, width=12)
     config = folder / "hotlap.toml"
-    config.write_text('tracks = ["ring.csv", "oval"]\nalways_on = false\nbudget_ms = 100')
+    config.write_text(
+        'tracks = ["ring.csv", "oval"]\nalways_on = false\ngarage = false\nbudget_ms = 100'
+    )
     env = {"HOTLAP_DATA": str(folder)}
     return lambda port=0: running("serve", "rules", "--config", config, "--port", port, env=env)
 

@@ -7,7 +7,7 @@ import pytest
 
 from hotlap import setting
 from hotlap.race import result
-from hotlap.wire import api, party, stream
+from hotlap.wire import api, garage, party, stream
 from support.browser import WEB
 from support.vectors import INPUTS, PLAYOUTS, TURNS
 
@@ -47,9 +47,10 @@ def test_playouts(page, arrivals_ms, wanted):
 
 
 def test_the_pages_types_name_only_fields_that_the_server_has():
-    models = {"CarParameters": setting.Car, "GhostLap": api.Ghost}
-    models |= vars(setting) | vars(result) | vars(api) | vars(party) | vars(stream)
-    declared = re.findall(r"interface (\w+) {(.*?)\n}", (WEB / "messages.d.ts").read_text(), re.S)
+    models = {"CarParameters": setting.Car, "GhostLap": api.Ghost, "ModelReport": garage.Report}
+    models |= vars(setting) | vars(result) | vars(api) | vars(party) | vars(garage) | vars(stream)
+    text = "".join((WEB / name).read_text() for name in ("messages.d.ts", "garage/messages.d.ts"))
+    declared = re.findall(r"interface (\w+) {(.*?)\n}", text, re.S)
     assert len(declared) > 15
     for name, body in declared:
         assert set(re.findall(r"\n  (\w+)", body)) <= typing.get_type_hints(models[name]).keys(), (

@@ -15,7 +15,7 @@ from support.processes import running
 def test_the_lobby_shows_race_after_race_and_outlives_its_server(open_tab, tmp_path):
     write_ring(tmp_path, radius=14, width=12)
     config = tmp_path / "hotlap.toml"
-    config.write_text('tracks = ["ring.csv"]\nlaps = 1\nbudget_ms = 100')
+    config.write_text('tracks = ["ring.csv"]\ngarage = false\nlaps = 1\nbudget_ms = 100')
     serve = ("serve", "rules", "--config", config, "--port")
 
     with running(*serve, 0) as server:

@@ -9,7 +9,7 @@ from hotlap.tracks.catalog import SHIPPED, load_track, load_tracks
 from hotlap_policies.cloning.recording import record
 from hotlap_policies.drivers import load_driver
 from hotlap_policies.evaluation.laps import evaluate
-from hotlap_policies.evaluation.marks import mark
+from hotlap_policies.evaluation.marks import Marks
 from hotlap_policies.evaluation.runs import Trial, report
 from support.courses import ring
 from support.races import RULES, race_of
@@ -45,7 +45,7 @@ def test_each_mark_has_its_edge():
 
     def marks(finished, lateral, lap_s):
         changes = {"finished": finished, "lateral": lateral, "lap_s": lap_s}
-        return list(mark(lap.model_copy(update=changes), 100).marks.model_dump().values())
+        return list(Marks.of(lap.model_copy(update=changes), 100).model_dump().values())
 
     assert marks(8, 0.149, 130) == [True] * 4
     assert marks(7, 0.15, 131) == [False] * 4

@@ -107,7 +107,7 @@ def test_disk_use_is_bounded_and_records_keep_their_replays(tmp_path):
 def test_a_newer_schema_and_a_foreign_file_are_refused_untouched(tmp_path):
     with sqlite3.connect(tmp_path / "newer.sqlite") as db:
         db.execute("PRAGMA user_version = 3")
-    with pytest.raises(HotlapError, match="newer Hotlap"):
+    with pytest.raises(HotlapError, match="from a newer Hotlap"):
         Results(tmp_path / "newer.sqlite", 1)
     (tmp_path / "notes.sqlite").write_text("my notes")
     with pytest.raises(HotlapError, match="not a database"):

@@ -55,7 +55,7 @@ def test_health_and_the_typed_api(server):
     assert server.http.get("/healthz").status_code == 200
     assert "MatchRequest" in server.http.get("/openapi.json").json()["components"]["schemas"]
     assert server.http.get("/api/lobby").json()["opponents"] == [
-        {"name": "bot", "guest": False, "up": True}
+        {"name": "bot", "guest": False, "up": True, "garage": None}
     ]
 
 

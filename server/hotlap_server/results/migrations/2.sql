@@ -1,10 +1,12 @@
 CREATE TABLE drivers (
     id TEXT PRIMARY KEY,        -- the hash of their key
-    name TEXT NOT NULL          -- in their latest race
+    name TEXT NOT NULL,         -- in their latest race, unless...
+    renamed INTEGER NOT NULL DEFAULT 0  -- ...the operator has set it
 );
 
 ALTER TABLE cars ADD COLUMN driver TEXT;  -- who sat in it
 ALTER TABLE cars ADD COLUMN spans TEXT;   -- JSON: the ticks that they recorded
+ALTER TABLE cars ADD COLUMN driven TEXT;  -- JSON: the ticks that a clone can learn from
 CREATE INDEX cars_by_driver ON cars (driver) WHERE driver IS NOT NULL;
 
 ALTER TABLE races ADD COLUMN ended_because TEXT;

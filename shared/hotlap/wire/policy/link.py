@@ -43,6 +43,12 @@ class Service:
     budget_ms: float | None = None
     guest: bool = False
     driver: Driver | None = None  # for a lockstep race to call, in place of dialling
+    owner: str | None = None  # of a model in the garage: its driver's id
+
+    @property
+    def is_passing(self) -> bool:
+        """Whether it is a visitor's, which may come and go, and not one of the operator's."""
+        return self.guest or self.owner is not None
 
 
 @dataclass(slots=True)

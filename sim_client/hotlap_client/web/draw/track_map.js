@@ -89,9 +89,9 @@ export class Minimap {
 
 /**
  * A sharp picture of a track's outline, in the colour of the text around it.
- * @param {Pair[]} outline
+ * @param {Pair[]} outline @param {Pair[]} [spots] to mark on it
  */
-export function trackPicture(outline) {
+export function trackPicture(outline, spots = []) {
   const points = outline.map(([x, y]) => ({ x, y }));
   const camera = new MapCamera(points, { left: 4, top: 4, width: 92, height: 52 });
   /** @param {string} name */
@@ -102,5 +102,10 @@ export function trackPicture(outline) {
   picture.setAttribute("viewBox", "0 0 100 60");
   picture.setAttribute("aria-hidden", "true");
   picture.append(line);
+  for (const { x, y } of spots.map((spot) => camera.project(...spot))) {
+    const dot = node("circle");
+    for (const [name, value] of Object.entries({ cx: x, cy: y, r: 2 })) dot.setAttribute(name, String(value));
+    picture.append(dot);
+  }
   return picture;
 }

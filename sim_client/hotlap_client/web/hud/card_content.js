@@ -20,8 +20,8 @@ const sentence = (clause) => `${clause[0].toUpperCase()}${clause.slice(1)}.`;
 /** @param {string} reason @returns {CardContent} */
 const redFlag = (reason) => ({ kind: "trouble", headline: "Red flag", detail: sentence(reason), others: [LOBBY] });
 
-/** @param {Router} router @returns {CardContent | null} */
-export function cardContent({ visit, home, trouble }) {
+/** @param {Router} router @param {boolean} hasGarage @returns {CardContent | null} */
+export function cardContent({ visit, home, trouble }, hasGarage) {
   if (home || !visit) return trouble ? redFlag(trouble) : null;
   const { feed, seat, aftermath } = visit;
   if (aftermath) return whatIsLeft(aftermath);
@@ -43,11 +43,11 @@ export function cardContent({ visit, home, trouble }) {
       others: [{ command: "spectate", label: "Just watch" }, LOBBY],
     };
   }
-  return feed.update.card && fromServer(visit, feed.update.card);
+  return feed.update.card && fromServer(visit, feed.update.card, hasGarage);
 }
 
-/** @param {Visit} visit @param {Card} card @returns {CardContent} */
-function fromServer(visit, { kind, headline, detail, note, laps_s, main, others }) {
+/** @param {Visit} visit @param {Card} card @param {boolean} hasGarage @returns {CardContent} */
+function fromServer(visit, { kind, headline, detail, note, laps_s, main, others }, hasGarage) {
   const { feed, seat, ghost } = visit;
   const content = { kind, title: raceTitle(feed.race), headline, detail, note, laps: laps_s };
   if (ghost && laps_s.length && feed.race.cars.length === 1) {
@@ -63,6 +63,7 @@ function fromServer(visit, { kind, headline, detail, note, laps_s, main, others 
 
   const ended = kind === "result";
   const extras = [
+    ended && seat?.car && hasGarage && { command: "clone", label: "Clone me" },
     ended && seat?.recordedTicks && demoChoice(seat.recordedTicks / TICK_RATE),
     ended && feed.race.stored && REPLAY,
   ];

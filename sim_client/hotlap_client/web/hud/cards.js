@@ -62,7 +62,7 @@ export class Cards {
   /** @param {Router} router */
   update(router) {
     const { visit } = router;
-    const content = cardContent(router);
+    const content = cardContent(router, Boolean(this.#lobby.info?.garage));
     if (this.#editor && (this.#editor.visit !== visit || !content || !visit.feed.update.owner)) this.closeEditor();
     const kind = this.#editor ? "editor" : (content?.kind ?? null);
     if (kind === "result" && this.shown === null) this.#deafUntil = performance.now() + DEAF_MS;

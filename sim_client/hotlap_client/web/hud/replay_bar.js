@@ -36,11 +36,12 @@ export class ReplayBar {
   }
 
   /**
-   * `stored` says that the server has this race among its results.
-   * @param {Visit} visit @param {boolean} stored
+   * `hasResults` says that the server stores races at all.
+   * @param {Visit} visit @param {boolean} hasResults
    */
-  update(visit, stored) {
+  update(visit, hasResults) {
     const { feed, followed } = visit;
+    const stored = hasResults && feed.race.stored;
     if (visit !== this.#visit) byId("replay-speed").value = String(visit.replaySpeed);
     this.#visit = visit;
     this.#slider.max = String(feed.timeline.ticks);

@@ -35,7 +35,8 @@ export class Exhibition {
   offer(opponents, budget_ms) {
     this.#names = opponents.filter(({ up }) => up).map(({ name }) => name);
     this.#budgets = [...new Set([...BUDGETS_MS, budget_ms])].sort((a, b) => a - b);
-    const first = this.#names.slice(0, FIRST_MODELS).map((name) => ({ name, budget_ms }));
+    const standing = opponents.filter(({ up, garage }) => up && !garage).map(({ name }) => name);
+    const first = standing.slice(0, FIRST_MODELS).map((name) => ({ name, budget_ms }));
     if (first.length && budget_ms < SLOW_MS) first.push({ name: first.at(-1).name, budget_ms: SLOW_MS });
     /** @type {Entrant[]} */
     const wanted = preferences.get("exhibition") ?? first;

@@ -3,14 +3,13 @@
 import { get, path } from "../api.js";
 import { button, byId, complain, make, show, syncRows } from "../dom.js";
 import { driver } from "../driver.js";
-import { lapTime, raceTitle } from "../format.js";
+import { lapTime, raceTitle, when } from "../format.js";
 import { preferences } from "../memory.js";
 import { downloadDemo } from "../race/demo.js";
 
 const PAGE = 20;
 const LISTED_CARS = 5; // and the driver's own
 const LISTED_LAPS = 10;
-const WHEN = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
 export class History {
   /** @type {StoredRace[]} */
@@ -81,11 +80,7 @@ function pastRace(race) {
     {},
     make("strong", {}, raceTitle(race)),
     ...listed.map((car) => carLine(car, race)),
-    make(
-      "small",
-      {},
-      [more && `${more} more`, WHEN.format(race.finished_at * 1000), remark].filter(Boolean).join(" · "),
-    ),
+    make("small", {}, [more && `${more} more`, when(race.finished_at), remark].filter(Boolean).join(" · ")),
   );
   const own = race.cars.findIndex(({ mine }) => mine);
   const href = path`#replay=${race.id}` + (own < 0 ? "" : `&car=${own}`);

@@ -58,6 +58,15 @@ export class Lobby {
     return LOOPBACK.includes(new URL(this.origin).hostname);
   }
 
+  /**
+   * A short race on that track, or on the chosen one if this server lacks it.
+   * @param {string | undefined} track @param {Pick<RaceSettings, "opponents" | "pupil">} field
+   */
+  settingsOn(track, field) {
+    const offered = this.tracks.some(({ name }) => name === track);
+    return { track: offered ? track : this.setup.settings.track, laps: 2, ...field };
+  }
+
   /** What Enter does while nothing has the focus. */
   confirm() {
     if (this.info && this.#tab === "setup") byId("drive").click();
@@ -70,6 +79,12 @@ export class Lobby {
       this.driver = await get("driver");
       this.info = info;
       this.setup.offer(this.tracks, info);
+      show(byId("to-garage"), info.garage);
+      write(
+        byId("garage-hint"),
+        info.garage === "down" ? "is down; racing works as usual" : "clone yourself, and race your clone",
+      );
+      byId("garage-hint").className = info.garage ?? "";
       show(byId("seated"), this.driver.party);
       const link = `${this.origin}/#driver=${driver.key}`;
       if (byId("driver-link").value !== link) byId("driver-link").value = link;

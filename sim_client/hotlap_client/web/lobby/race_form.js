@@ -6,6 +6,7 @@ import { trackPicture } from "../draw/track_map.js";
 // Just coasting loses to this one, and a few crashes are forgiven. A win leads on to medium.
 const FIRST_OPPONENT = { name: "td3", pace: "easy" };
 const FIRST_LAPS = 2;
+const OWN_ROWS = 3; // the latest of one's own models
 const OFF = "off";
 const PACES = ["easy", "medium", "full"];
 
@@ -21,6 +22,11 @@ export class RaceForm {
     this.#form = form;
     slot.replaceChildren(byId("race-fields").content.cloneNode(true));
     slot.oninput = () => write(this.#part("absent"), "");
+    const more = /** @type {HTMLSelectElement} */ (this.#part("more-opponents"));
+    more.oninput = () => {
+      const { settings } = this;
+      this.fill({ ...settings, opponents: [...settings.opponents, { name: more.value, pace: "full" }] });
+    };
   }
 
   /** @returns {RaceSettings} */
@@ -47,7 +53,6 @@ export class RaceForm {
     if (JSON.stringify([tracks, opponents]) === JSON.stringify([this.#tracks, this.#opponents])) return false;
     [this.#tracks, this.#opponents] = [tracks, opponents];
     rebuild(this.#part("track-choices"), tracks, () => tracks.map(trackChoice));
-    syncRows(this.#part("opponent-choices"), opponents, ({ name }) => name, opponentChoice);
     const names = opponents.filter(({ up }) => up).map(({ name }) => new Option(name, name));
     this.#form.pupil.replaceChildren(new Option("No, I drive alone", ""), ...names);
     show(this.#part("no-opponents"), !opponents.length);
@@ -66,10 +71,12 @@ export class RaceForm {
     };
     // Tracks come easiest first.
     tick("track", this.#tracks.some(({ name }) => name === track) ? track : this.#tracks[0]?.name);
-    opponents ??= (up.includes(FIRST_OPPONENT.name) ? [FIRST_OPPONENT.name] : up.slice(0, 1)).map((name) => ({
+    const usual = this.#opponents.filter((one) => one.up && !one.garage).map(({ name }) => name);
+    opponents ??= (usual.includes(FIRST_OPPONENT.name) ? [FIRST_OPPONENT.name] : usual.slice(0, 1)).map((name) => ({
       ...FIRST_OPPONENT,
       name,
     }));
+    this.#list(opponents.map(({ name }) => name));
     for (const { name } of this.#opponents) {
       tick(`pace ${name}`, (up.includes(name) && opponents.find((other) => other.name === name)?.pace) || OFF);
     }
@@ -78,6 +85,23 @@ export class RaceForm {
     form.pupil.value = up.includes(pupil) ? pupil : "";
     const absent = new Set([...opponents.map(({ name }) => name), pupil].filter((name) => name && !up.includes(name)));
     write(this.#part("absent"), absent.size ? `Not available now, and so left out: ${[...absent].join(", ")}.` : "");
+  }
+
+  /**
+   * A class makes hundreds of models. So other people's get a row only once they are chosen.
+   * @param {string[]} chosen
+   */
+  #list(chosen) {
+    const own = this.#opponents.filter(({ garage }) => garage === "mine").slice(-OWN_ROWS);
+    const rows = this.#opponents.filter((one) => !one.garage || own.includes(one) || chosen.includes(one.name));
+    syncRows(this.#part("opponent-choices"), rows, ({ name }) => name, opponentChoice);
+    const others = this.#opponents.filter((one) => one.up && !rows.includes(one)).map(({ name }) => name);
+    const options = others.sort((a, b) => a.localeCompare(b)).map((name) => new Option(name, name));
+    rebuild(this.#part("more-opponents"), others, () => [
+      new Option(`Add a model (${others.length} more)`, ""),
+      ...options,
+    ]);
+    show(this.#part("more-opponents"), others.length);
   }
 
   /** @param {string} name */

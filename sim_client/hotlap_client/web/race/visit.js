@@ -33,11 +33,11 @@ export class Visit {
   #chosen; // the car that the viewer picked
 
   /**
-   * Without a `seat` it only watches. A replay may begin with a `car`, at one of its laps.
+   * Without a `seat` it only watches. A replay may begin with a `car`, at one of its laps, or at a tick.
    * @param {string} kind @param {string} id
-   * @param {{seat?: SeatOptions, invitation?: string, key?: string, car?: number, lap?: number}} [options]
+   * @param {{seat?: SeatOptions, invitation?: string, key?: string, car?: number, lap?: number, tick?: number}} [options]
    */
-  constructor(kind, id, { seat, invitation, key = seat?.key ?? driver.key, car = null, lap = null } = {}) {
+  constructor(kind, id, { seat, invitation, key = seat?.key ?? driver.key, car = null, lap = null, tick = null } = {}) {
     const feed = new Feed(kind, id);
     this.feed = feed;
     this.seat = seat ? new Seat(feed, seat) : null;
@@ -55,7 +55,8 @@ export class Visit {
     feed.on("open", () => feed.frame && this.seek(feed.frame.tick));
     const toLap = () => {
       const before = feed.race.result.cars[car]?.laps_s.slice(0, lap) ?? [];
-      if (lap) this.seek(before.reduce((sum, seconds) => sum + seconds, 0) * TICK_RATE);
+      if (tick) this.seek(tick);
+      else if (lap) this.seek(before.reduce((sum, seconds) => sum + seconds, 0) * TICK_RATE);
     };
     feed.addEventListener("timeline", toLap, { once: true });
   }

@@ -1,4 +1,4 @@
-"""The SQLite file of the results, and the steps that bring an older one up to date."""
+"""An SQLite file, and the steps that bring an older one up to date."""
 
 import contextlib
 import sqlite3
@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from hotlap.errors import HotlapError
-from hotlap.wire.refusal import Refused
 
-SCHEMA_VERSION = 2
-MIGRATIONS = Path(__file__).with_name("migrations")  # N.sql leads to schema N
+
+class StorageError(HotlapError):
+    """The file cannot be read or written just now."""
 
 
 @contextlib.contextmanager
@@ -22,18 +22,19 @@ def transaction(path: Path) -> Iterator[sqlite3.Connection]:
             db.row_factory = sqlite3.Row
             yield db
     except (sqlite3.Error, OSError) as error:
-        raise Refused("unavailable", f"{path.name}: {error.args[-1]}") from error
+        raise StorageError(f"{path.name}: {error.args[-1]}") from error
 
 
-def migrate(path: Path) -> None:
-    """All steps or none. A new file takes them all, from the first."""
+def migrate(path: Path, scripts: Path) -> None:
+    """The script N.sql leads to schema N. A file takes all that it lacks, or none."""
+    newest = len(list(scripts.glob("*.sql")))
     with transaction(path) as db:
-        if _version(db) < SCHEMA_VERSION:
+        if _version(db) < newest:
             db.execute("BEGIN IMMEDIATE")  # and look again: another server may have been quicker
-        if (version := _version(db)) > SCHEMA_VERSION:
-            raise HotlapError(f"{path}: results of a newer Hotlap (schema {version}); upgrade")
-        for step in range(version + 1, SCHEMA_VERSION + 1):
-            for statement in _statements(MIGRATIONS / f"{step}.sql"):
+        if (version := _version(db)) > newest:
+            raise HotlapError(f"{path}: from a newer Hotlap (schema {version}); upgrade")
+        for step in range(version + 1, newest + 1):
+            for statement in _statements(scripts / f"{step}.sql"):
                 db.execute(statement)
             db.execute(f"PRAGMA user_version = {step}")
 

@@ -1,0 +1,1 @@
+"""Trains, keeps and serves people's models, for a race server."""
