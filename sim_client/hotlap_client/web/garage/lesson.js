@@ -60,7 +60,7 @@ export class Lesson {
       preferences.set("left out", box.checked ? others : [...others, race]);
       this.refresh().catch(complain);
     };
-    const about = `${track}, ${seconds.toFixed(0)} s${corrected ? " of corrections" : ""} `;
+    const about = `${track}, ${Math.floor(seconds)} s${corrected ? " of corrections" : ""} `;
     const save = () => download(path`garage/driving/${race}`).catch(complain);
     return make(
       "li",
