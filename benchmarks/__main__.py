@@ -11,11 +11,21 @@ from pathlib import Path
 from benchmarks.inputs import Inputs
 from hotlap.errors import HotlapError
 
-SPEED = ("simulator", "serving", "lockstep", "server", "holdups", "league", "start_up")
+SPEED = (
+    "simulator",
+    "serving",
+    "lockstep",
+    "server",
+    "holdups",
+    "league",
+    "evaluation",
+    "start_up",
+)
 OTHERS = (
     "cloning",
     "likeness",
     "garage",
+    "load_testers",
     "td3",
     "shipped",
     "traffic",

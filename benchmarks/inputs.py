@@ -10,7 +10,7 @@ from hotlap.errors import HotlapError
 from hotlap.setting import DEFAULT_SETTING
 from hotlap.tracks.catalog import expand_folders, load_tracks
 from hotlap.tracks.track import Track
-from hotlap_policies.td3.reference import reference_lap_s, segment_times
+from hotlap_policies.evaluation.ideal import reference_lap_s, segment_times
 
 GENERATED = 13
 

@@ -21,7 +21,7 @@ from hotlap.setting import DEFAULT_SETTING, TICK_RATE, TICK_S
 from hotlap.wire.policy.messages import Request
 from hotlap_cli.terminal.output import print_table
 from hotlap_policies.loadtest.load import driven_states
-from support.processes import hotlap_json, running
+from support.processes import hotlap_json, run_hotlap, running
 
 REQUESTS = 900
 SECONDS = 5
@@ -84,10 +84,12 @@ def most_posting_cars(url: str) -> int:
 
 
 def run(inputs: Inputs) -> None:
+    run_hotlap("export", "td3", "--out", exported := inputs.scratch / "td3.onnx")
     with (
         running(program=PLAIN) as plain,
         running("policy", "mlp", "--port", 0) as mlp,
         running("policy", "td3", "--port", 0) as td3,
+        running("policy", exported, "--port", 0) as onnx,
     ):
         p50, p99 = np.percentile(round_trips_ms([plain.url, mlp.url, td3.url]), [50, 99], axis=0)
         print_table(
@@ -101,6 +103,9 @@ def run(inputs: Inputs) -> None:
         load = ("loadtest", td3.url, "--seconds", SECONDS)
         runs = {
             "one batch, the most": hotlap_json(*load, "--find-max", "--cars", 512),
+            "one batch of its ONNX export, the most": hotlap_json(
+                "loadtest", onnx.url, *load[2:], "--find-max", "--cars", 512
+            ),
             "a connection each, the most": hotlap_json(
                 *load, "--find-max", "--cars", 32, "--no-batch"
             ),

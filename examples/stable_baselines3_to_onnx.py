@@ -1,7 +1,9 @@
-"""Trains a Stable-Baselines3 agent on Hotlap-v0, exports it as ppo.onnx, and races it.
+"""Trains a Stable-Baselines3 agent on Hotlap-v0, exports it as ONNX, and races it.
 
 pip install ".[sb3]"
 python examples/stable_baselines3_to_onnx.py [STEPS]
+
+For an agent of your own, be it PPO, A2C, SAC or TD3, copy `export` and `Driver`.
 """
 
 import subprocess
@@ -9,8 +11,9 @@ import sys
 
 import torch
 from stable_baselines3 import PPO
+from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.env_util import make_vec_env
-from stable_baselines3.common.policies import ActorCriticPolicy
+from stable_baselines3.common.policies import BasePolicy
 
 STEPS = 200_000
 OPTIONS = {
@@ -22,14 +25,34 @@ OPTIONS = {
 
 
 class Driver(torch.nn.Module):
-    """The policy's mean action. A race clips it to its range, as training did."""
+    """What `agent.predict(state, deterministic=True)` does."""
 
-    def __init__(self, policy: ActorCriticPolicy) -> None:
+    def __init__(self, policy: BasePolicy) -> None:
         super().__init__()
-        self.layers = torch.nn.Sequential(policy.mlp_extractor.policy_net, policy.action_net)
+        self.policy = policy
+        self.low, self.high = map(torch.tensor, (policy.action_space.low, policy.action_space.high))
 
     def forward(self, state: torch.Tensor) -> torch.Tensor:
-        return self.layers(state)
+        if not self.policy.squash_output:  # PPO and A2C
+            return self.policy.action_net(self.policy.mlp_extractor.forward_actor(state))
+        # SAC and TD3 answer from -1 to 1 whatever the action space, so their throttle must be
+        # scaled. Without this it is often negative, which brakes.
+        actor = self.policy.actor
+        mean = (
+            actor.mu(actor.latent_pi(state)).tanh()
+            if hasattr(actor, "latent_pi")
+            else actor.mu(state)
+        )
+        return self.low + (mean + 1) / 2 * (self.high - self.low)
+
+
+def export(agent: BaseAlgorithm, path: str) -> None:
+    """With an open batch axis, one run of the graph answers for all cars."""
+    driver, batch = Driver(agent.policy).eval(), [{0: "batch"}]
+    states = (torch.zeros(2, 9),)
+    torch.onnx.export(
+        driver, states, path, dynamic_shapes=batch, external_data=False, verbose=False
+    )
 
 
 def main(steps: int) -> None:
@@ -39,8 +62,7 @@ def main(steps: int) -> None:
     agent = PPO("MlpPolicy", envs, policy_kwargs={"log_std_init": -1}, seed=0, **hyperparameters)
     agent.learn(steps)
 
-    driver = Driver(agent.policy).eval()
-    torch.onnx.export(driver, (torch.zeros(1, 9),), "ppo.onnx", external_data=False, verbose=False)
+    export(agent, "ppo.onnx")
     race = ["race", "rules", "ppo.onnx", "td3", "--laps", "1", "--lockstep", "--headless"]
     subprocess.run([sys.executable, "-P", "-m", "hotlap_cli", *race], check=True)
 

@@ -24,7 +24,7 @@ COMMANDS = {
     "garage": ("garage:garage", "Train and serve people's models for a server that runs apart."),
     "eval": (
         "evaluate:evaluate",
-        "Drive one lap from each of several random starts, in this process, and mark the result.",
+        "Drive one lap from each of several random starts; mark, compare and explain the result.",
     ),
     "takeover": (
         "takeover:takeover",
@@ -37,8 +37,9 @@ COMMANDS = {
     "league": ("league:league", "Race many drivers over many tracks, and write the standings."),
     "replay": (
         "replay:replay",
-        "Watch a replay, or check that its result follows from its actions.",
+        "Watch a replay, make a video of it, or check that its result follows from its actions.",
     ),
+    "export": ("export:export", "Write one of Hotlap's models as ONNX, for any runtime."),
     "demo record": (
         "demo:record",
         "Record a scripted demo of a program's driving. For your own, see `hotlap drive --record`.",

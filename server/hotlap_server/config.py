@@ -1,6 +1,5 @@
 """What an operator sets in `hotlap.toml`."""
 
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -12,7 +11,8 @@ from hotlap.setting import DEFAULT_SETTING, Setting
 from hotlap.toml_file import Strict
 from hotlap.tracks.catalog import SHIPPED
 from hotlap.wire.api import Name
-from hotlap.wire.dialling import api_key_in, check_address, dial
+from hotlap.wire.dialling import api_key_in
+from hotlap.wire.policy.addresses import check_address, dialler
 from hotlap.wire.policy.link import Service
 
 
@@ -41,7 +41,7 @@ class ServerConfig(Strict):
 
     def dialled_services(self) -> list[Service]:
         return [
-            Service(name, partial(dial, one.url, api_key_in(one.api_key_env)), one.budget_ms)
+            Service(name, dialler(one.url, api_key_in(one.api_key_env)), one.budget_ms)
             for name, one in self.services.items()
         ]
 

@@ -11,11 +11,15 @@ from numpy.typing import ArrayLike
 from hotlap.arrays import Floats
 from hotlap.errors import HotlapError
 from hotlap.latency.budget import Budget
-from hotlap.policy import Driver, Policy, PolicyError, as_plan
+from hotlap.policy import Driver, Policy, PolicyError, as_plan, as_plans
 
 
 def callable_driver(target: Callable[..., Any], name: str, sha256: str | None = None) -> Driver:
-    """A function takes a state and returns an action. A class makes such a callable per car."""
+    """A function takes a state and returns an action. A class makes such a callable per car.
+
+    One whose attribute `batch` is True keeps no state, and takes the states of many cars at once.
+    """
+    batch = getattr(target, "batch", False) is True
     if inspect.isclass(target) and "__call__" not in dir(target):
         raise HotlapError(f"class {target.__name__} needs a __call__(self, state) method")
 
@@ -31,12 +35,13 @@ def callable_driver(target: Callable[..., Any], name: str, sha256: str | None = 
         act = guarded(target) if inspect.isclass(target) else target
 
         def policy(states: Floats, budget: Budget) -> ArrayLike:
+            if batch:
+                return as_plans(guarded(act, states.copy()), len(states))
             return as_plan(guarded(act, states[0].copy()))[None]
 
         return policy
 
-    # Even a function may keep state or hang, so its cars never share a call.
-    return Driver(name, start, batch=False, model_sha256=sha256)
+    return Driver(name, start, batch, model_sha256=sha256)
 
 
 def describe(error: BaseException, file: Path) -> str:

@@ -2,14 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from hotlap.arrays import Bools, Floats
+from hotlap.arrays import Bools, Floats, Ints
 from hotlap.errors import HotlapError
 from hotlap.latency.budget import Budget
+from hotlap.latency.verdict import Turn
 from hotlap.setting import Setting
 
 # Takes states (cars, state size) and their budget. Returns one action per car
@@ -20,6 +21,16 @@ _LOWEST = np.array([-1, 0], np.float32)
 _HIGHEST = np.float32(1)
 
 
+class Fleet(Protocol):
+    """One driver's policies for many cars, where there is no race clock."""
+
+    def ask(self, cars: Ints, states: Floats) -> NDArray[Any]:
+        """Their plans (cars, rows, 2), unclipped, however long they take."""
+
+    def ask_timed(self, car: int, state: Floats) -> Turn:
+        """One car's turn under the budget. It returns only when the answer has come."""
+
+
 @dataclass(frozen=True)
 class Driver:
     name: str
@@ -28,6 +39,7 @@ class Driver:
     batch: bool = False  # keeps no state, so one call may answer for many cars
     setting: Setting | None = None  # the setting it was made for, if it says
     model_sha256: str | None = None
+    fleet: Callable[[Budget], Fleet] | None = None  # if it has a better way than car by car
 
     def require(self, setting: Setting) -> None:
         if self.setting is not None:

@@ -28,11 +28,13 @@ class CarHistory:
 
 
 class RaceState:
-    def __init__(self, hello: Hello, update: RaceUpdate, frame: Frame) -> None:
+    def __init__(
+        self, hello: Hello, update: RaceUpdate, frame: Frame, followed: int | None = None
+    ) -> None:
         self.hello, self.update, self.frame = hello, update, frame
         self.playhead = Playhead()
         self.histories: list[CarHistory] = []
-        self._chosen: int | None = None
+        self._chosen = followed
 
     @property
     def race(self) -> RaceInfo:

@@ -1,7 +1,9 @@
 import csv
+import json
 import shutil
 import signal
 import sys
+import zipfile
 
 import platformdirs
 import pytest
@@ -11,6 +13,7 @@ from hotlap.files.replay import load_replay
 from hotlap_policies.drivers import PRETRAINED
 from hotlap_policies.league.entries import read_entries
 from support.courses import write_ring
+from support.onnx_models import move_weights_out
 from support.processes import hotlap_json, run_hotlap, running, wait_for
 
 OPTIONS = ["--track", "ring.csv", "--budget-ms", 50]
@@ -59,7 +62,10 @@ def test_bad_entries_lose_only_their_own_heats(folder):
 
 def test_an_interrupted_league_resumes_to_the_same_standings_as_on_ray(folder):
     (folder / "entries" / "unasked.py").write_text("open(__file__ + '.ran', 'w')")
-    arguments = ["league", "entries", *OPTIONS, "--seeds", 40, "--contact"]
+    (folder / "entries" / "torn.npz").unlink()
+    run_hotlap("export", "td3", "--out", folder / "entries" / "split.onnx")
+    weights = move_weights_out(folder / "entries" / "split.onnx")
+    arguments = ["league", "entries", *OPTIONS, "--seeds", 8, "--contact"]
     replays = folder / "league" / "replays"
     with running(*arguments, "--jobs", 1, cwd=folder) as league:
         wait_for(lambda: any(replays.glob("*.npz")))
@@ -67,15 +73,13 @@ def test_an_interrupted_league_resumes_to_the_same_standings_as_on_ray(folder):
         assert league.process.wait(30) == 130
     before = {path: path.stat().st_mtime_ns for path in replays.glob("*.npz")}
     resumed = hotlap_json(*arguments, cwd=folder)
-    assert 0 < len(before) < 40 and all(
-        path.stat().st_mtime_ns == at for path, at in before.items()
-    )
+    assert 0 < len(before) < 8 and all(path.stat().st_mtime_ns == at for path, at in before.items())
     assert "--run-python" in by_name(resumed)["unasked"]["problem"]
     assert not list(folder.glob("entries/*.ran"))
 
     with (folder / "league" / "heats.csv").open(encoding="utf-8", newline="") as file:
         slots = [row["slot"] for row in csv.DictReader(file) if row["name"] == "a&b"]
-    assert sorted(slots) == sorted("1234" * 10)
+    assert sorted(slots) == sorted("1234" * 2)
     other = run_hotlap(*arguments, "--laps", 2, cwd=folder)
     assert other.returncode == 1 and "another --out" in other.stderr
 
@@ -83,6 +87,44 @@ def test_an_interrupted_league_resumes_to_the_same_standings_as_on_ray(folder):
     (folder / "ray_bootstrap_config.yaml").write_text("max_workers: 0")
     env = {"HOME": str(folder), "NUMBA_CACHE_DIR": platformdirs.user_cache_dir("hotlap")}
     assert hotlap_json(*arguments, "--out", "ray", "--ray", "local", cwd=folder, env=env) == resumed
+    assert by_name(resumed)["split"]["finished"] == 8
+    weights.write_bytes(bytes(4) + weights.read_bytes()[4:])
+    assert "another --out" in run_hotlap(*arguments, cwd=folder).stderr
+
+
+def test_hand_ins_are_found_wherever_they_lie_and_copies_are_flagged(folder):
+    entries = folder / "entries"
+    (entries / "ann").mkdir()
+    shutil.copy(PRETRAINED / "td3.npz", entries / "ann" / "model.npz")
+    (entries / "ann" / "essay.pdf").write_text("words")
+    (entries / "cut.zip").write_text("half")
+    with zipfile.ZipFile(entries / "bo.zip", "w") as archive:
+        archive.writestr("in/dice.py", "import random\nact = lambda s: (0, 0.5 + random.random())")
+        archive.writestr("__MACOSX/in/._dice.py", "")
+    out = entries / "league"
+    arguments = ["league", entries, *OPTIONS, "--seeds", 1, "--run-python", "--out", out, "--json"]
+    first, again = (run_hotlap(*arguments, cwd=folder) for _ in range(2))
+    table = by_name(json.loads(first.stdout))
+    assert table.keys() == {"=1+1", "a&b", "torn", "ann/model", "bo/in/dice"}
+    assert first.stdout == again.stdout and first.stderr.count("Left out") == 2
+    assert "ann/essay.pdf: not a" in first.stderr and "cut.zip: cannot unpack" in first.stderr
+    notes = "it answers as the shipped td3 does; it is identical to =1+1"
+    assert table["ann/model"]["notes"] == notes and table["ann/model"]["score_low"] is None
+    assert table["bo/in/dice"]["notes"] == "its answers do not repeat"
+
+
+def test_a_crash_penalty_puts_a_clean_driver_first(folder):
+    (folder / "two.py").write_text(
+        "clean = lambda s: (3 * (s[5] - s[1]), 0.1)\nwild = lambda s: (3 * (s[5] - s[1]), 1)"
+    )
+    (folder / "list.toml").write_text(
+        'drivers = [{ driver = "two.py:clean", name = "clean" }, "two.py:wild"]'
+    )
+    write_ring(folder, radius=14)
+    arguments = ["league", "list.toml", *OPTIONS, "--seeds", 1, "--crash-penalty"]
+    free, dear = (by_name(hotlap_json(*arguments, s, cwd=folder)) for s in (0, 60))
+    assert (free["two"]["position"], dear["two"]["position"]) == (1, 2)
+    assert (free["two"]["clean"], free["clean"]["clean"]) == (0, 1)
 
 
 def test_a_live_league_from_a_list_judges_lateness(folder):

@@ -43,7 +43,7 @@ def test_a_freeze_cannot_hide():
         run = hotlap_json(
             "loadtest", service.url, "--cars", 50, "--budget-ms", 100, "--seconds", 2.5
         )
-    assert run["connections"] == 1 and run["miss_rate"] >= 0.35 and run["latency_ms"]["p90"] >= 700
+    assert run["connections"] == 1 and run["miss_rate"] >= 0.35 and run["turn_ms"]["p90"] >= 700
 
 
 def test_a_service_that_is_down_gets_one_line():

@@ -2,6 +2,7 @@
 
 import json
 import re
+import runpy
 import shlex
 import subprocess
 import sys
@@ -11,10 +12,12 @@ import httpx
 import numpy as np
 import pytest
 
+from hotlap.latency.budget import Budget
 from hotlap.setting import DEFAULT_SETTING, Setting
 from hotlap.toml_file import read_toml
 from hotlap.wire.codec import pack
 from hotlap_cli.main import GROUPS, load_command
+from hotlap_policies.drivers import load_driver
 from hotlap_server.config import ServerConfig
 from support.processes import hotlap_json, run_hotlap, running, wait_for
 
@@ -133,3 +136,19 @@ def test_the_stable_baselines3_example_finishes_its_race(tmp_path):
     example = ROOT / "examples/stable_baselines3_to_onnx.py"
     table = subprocess.check_output([*PYTHON, example], cwd=tmp_path, text=True)
     assert re.search(r"ppo +\d+\.\d+", table)
+
+
+@pytest.mark.stable_baselines3
+@pytest.mark.parametrize("algorithm", ["PPO", "SAC", "TD3"])
+def test_that_example_exports_what_the_agent_would_do(algorithm, tmp_path):
+    import stable_baselines3
+
+    export = runpy.run_path(ROOT / "examples/stable_baselines3_to_onnx.py")["export"]
+    agent = getattr(stable_baselines3, algorithm)("MlpPolicy", "hotlap:Hotlap-v0", seed=0)
+    export(agent, str(tmp_path / "agent.onnx"))
+    states = np.random.default_rng(0).random((5, 9), np.float32)
+    driver = load_driver(str(tmp_path / "agent.onnx"))
+    actions = driver.start()(states, Budget())[:, 0].clip([-1, 0], 1)
+    assert driver.batch and actions == pytest.approx(
+        agent.predict(states, deterministic=True)[0], abs=1e-5
+    )

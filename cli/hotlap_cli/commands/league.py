@@ -15,7 +15,7 @@ from hotlap.tracks.catalog import SHIPPED, load_tracks
 from hotlap_cli.launch.service_process import isolated
 from hotlap_cli.terminal import options
 from hotlap_cli.terminal.output import print_table, progress_line, require_writable, say
-from hotlap_policies.league import heat, tables, workers
+from hotlap_policies.league import heat, scrutiny, tables, workers
 from hotlap_policies.league.draw import SMALL_HEAT, League
 from hotlap_policies.league.entries import read_entries
 from hotlap_policies.league.season import Runner, run_season
@@ -37,6 +37,9 @@ def league(
     laps: Annotated[int, typer.Option(help="Laps of a heat.")] = 1,
     budget_ms: options.BudgetMs = 10,
     contact: options.Contact = False,
+    crash_penalty: Annotated[
+        float, typer.Option(metavar="S", min=0, max=3600, help="Seconds added for each crash.")
+    ] = 0,
     live: Annotated[
         bool, typer.Option("--live", help="Race in real time, and judge lateness.")
     ] = False,
@@ -57,9 +60,12 @@ def league(
     require_writable(out / "standings.csv")
     setting, cores = options.load_setting(setting_file), jobs or min(os.cpu_count() or 1, 61)
     courses, budget = tuple(load_tracks(tracks or SHIPPED)), Budget(budget_ms)
-    check = functools.partial(heat.check, setting=setting, isolate=isolated)
+    found = read_entries(
+        entries, out, run_python=run_python, left_out=lambda why: say(f"Left out {why}")
+    )
+    try_entry = functools.partial(scrutiny.try_entry, setting=setting, isolate=isolated)
     with ThreadPoolExecutor(cores) as pool:
-        competitors = tuple(pool.map(check, read_entries(entries, out, run_python=run_python)))
+        competitors = scrutiny.flag_copies(list(pool.map(try_entry, found)), setting)
     for competitor in competitors:
         if competitor.problem:
             say(f"{competitor.name} cannot race: {competitor.problem}")
@@ -82,8 +88,8 @@ def league(
             plan, out, runner, lambda done, total: show(f"{done} of {total} heats")
         )
 
-    table = standings(plan, results)
-    tables.write_tables(out, plan, table, results)
+    table = standings(plan, results, crash_penalty)
+    tables.write_tables(out, plan, table, results, crash_penalty)
     if as_json:
         print(json.dumps({"standings": [standing.model_dump() for standing in table]}, indent=2))
     else:

@@ -43,14 +43,15 @@ def loadtest(
         bool, typer.Option(help="Share one connection if the service allows it, as a race does.")
     ] = True,
     find_max: Annotated[
-        bool, typer.Option("--find-max", help="Search for the most cars with at most 1% misses.")
+        bool, typer.Option("--find-max", help="Search for the most cars that hold the budget.")
     ] = False,
     max_miss_rate: Annotated[
         float | None,
         typer.Option(
             min=0,
             max=1,
-            help="Exit with 3 above this share of misses, or 4 if the run is not valid.",
+            help="It holds up to this share of misses. Exit with 3 if not, or 4 without a verdict.",
+            show_default="0.01, and exit with 0",
         ),
     ] = None,
     html: Annotated[
@@ -63,6 +64,8 @@ def loadtest(
 ) -> None:
     setting = options.load_setting(setting_file)
     load = Load(cars, Budget(budget_ms), seconds, arrivals, batch, seed, setting)
+    if max_miss_rate is not None:
+        load = dataclasses.replace(load, max_miss_rate=max_miss_rate)
     if html is not None:
         require_writable(html)
     specs = [DriverSpec.parse(text, api_key=api_key) for text in targets]
@@ -79,18 +82,17 @@ def loadtest(
             runs.append(asyncio.run(try_service(name, service, own, show, search=find_max)))
 
     summaries = [summary for summary, _ in runs]
+    for summary in summaries:
+        (say if as_json else print)(report.verdict(summary))
     if as_json:
         everything = {"targets": [summary.model_dump() for summary in summaries]}
         print(json.dumps(summaries[0].model_dump() | everything, indent=2))
     else:
         print_table(f"{summaries[0].seconds:g} s of load", *report.comparison(summaries))
-    for remark in report.remarks(summaries):
-        (say if as_json else print)(remark)
     if html is not None:
         write_atomically(html, report.html_report(runs))
     if max_miss_rate is not None:
         if not all(summary.valid for summary in summaries):
             raise typer.Exit(EXIT_NOT_VALID)
-        if over := [summary.name for summary in summaries if summary.miss_rate > max_miss_rate]:
-            say(f"{', '.join(over)}: more than {max_miss_rate:.2%} misses")
+        if not all(summary.holds for summary in summaries):
             raise typer.Exit(EXIT_TOO_MANY_MISSES)

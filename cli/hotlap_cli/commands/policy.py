@@ -1,7 +1,6 @@
 """`hotlap policy`."""
 
 import asyncio
-import functools
 from pathlib import Path
 from typing import Annotated
 
@@ -9,8 +8,9 @@ import typer
 
 from hotlap.latency.budget import Budget
 from hotlap.system.pauses import shorten_pauses
-from hotlap.wire.dialling import check_address, dial, public_address
+from hotlap.wire.dialling import public_address
 from hotlap.wire.hosting import address_of, hosted, listen
+from hotlap.wire.policy.addresses import dialler
 from hotlap.wire.policy.link import Service
 from hotlap_cli.launch.stopping import run_stoppable
 from hotlap_cli.terminal import options
@@ -28,7 +28,7 @@ def policy(
     port: options.Port = 9000,
     check: Annotated[
         bool,
-        typer.Option("--check", help="Instead of serving, test the service at a ws:// address."),
+        typer.Option("--check", help="Instead of serving, test the service at that address."),
     ] = False,
     budget_ms: Annotated[
         float, typer.Option(help="The budget that --check times it against.")
@@ -80,7 +80,7 @@ def policy(
 
 
 def _check(url: str, budget_ms: float, api_key: str | None, setting_file: Path | None) -> None:
-    service = Service(public_address(url), functools.partial(dial, check_address(url), api_key))
+    service = Service(public_address(url), dialler(url, api_key))
     setting = options.load_setting(setting_file)
     for subject, problem in asyncio.run(check_service(service, Budget(budget_ms), setting)):
         print(f"FAIL {subject}: {problem}" if problem else f"ok   {subject}")

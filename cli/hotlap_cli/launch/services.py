@@ -2,14 +2,13 @@
 
 import asyncio
 import contextlib
-import functools
 from collections.abc import Hashable, Mapping
 from dataclasses import replace
 
 from hotlap.setting import Setting
 from hotlap.wire.channel import Channel, ChannelClosed
 from hotlap.wire.codec import WireError
-from hotlap.wire.dialling import check_address, dial
+from hotlap.wire.policy.addresses import dialler
 from hotlap.wire.policy.link import Service, greet
 from hotlap.wire.refusal import Refused
 from hotlap_cli.launch.service_process import ServiceProcess
@@ -65,7 +64,7 @@ class Services:
 
     async def _remote(self, spec: DriverSpec) -> Service:
         """Refuses a service of another setting. One that is down may yet come up, so it races."""
-        name, connect = None, functools.partial(dial, check_address(spec.text), spec.api_key)
+        name, connect = None, dialler(spec.text, spec.api_key)
         with contextlib.suppress(ChannelClosed, Refused, WireError):
             channel = await connect()
             try:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from hotlap_cli.terminal.output import fixed, print_table
+from hotlap_policies.evaluation.assessment import ExplainedReport
 from hotlap_policies.evaluation.line import Likeness
 from hotlap_policies.evaluation.marks import MAX_LAP_RATIO, MAX_LATERAL, MIN_FINISHED, MarkedReport
 
@@ -11,6 +12,7 @@ def print_marks(title: str, reports: Sequence[MarkedReport]) -> None:
     """The column for the demonstrator's pace appears only where it is known."""
     paced = any(report.demo_lap_s for report in reports)
     columns = ["<track", "finished", "offset", "lap s", "± s", *["x demo"] * paced]
+    columns += ["x ideal"] * isinstance(reports[0], ExplainedReport)
     print_table(
         title,
         [*columns, "steer change\nmedian, mean", "<marks"],
@@ -22,6 +24,7 @@ def print_marks(title: str, reports: Sequence[MarkedReport]) -> None:
                 fixed(report.lap_s),
                 fixed(report.lap_spread_s),
                 *[fixed(report.lap_ratio)] * paced,
+                *([fixed(report.ideal_ratio)] if isinstance(report, ExplainedReport) else []),
                 f"{report.steer_change_median:.3f}, {report.steer_change_mean:.3f}",
                 _verdict(report),
             ]
@@ -39,7 +42,12 @@ def describe_likeness(likeness: Likeness) -> str:
 
 def _verdict(report: MarkedReport) -> str:
     marks = report.marks
-    named = {"finishes": marks.finishes, "offset": marks.stays_central, "pace": marks.keeps_pace}
+    named = {
+        "finishes": marks.finishes,
+        "offset": marks.stays_central,
+        "pace": marks.keeps_pace,
+        "budget": marks.in_time,
+    }
     missed = [name for name, met in named.items() if met is False]
     if missed:
         return f"misses {', '.join(missed)}"

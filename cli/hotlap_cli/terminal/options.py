@@ -10,7 +10,7 @@ from hotlap.errors import HotlapError
 from hotlap.setting import DEFAULT_SETTING, Setting
 from hotlap.toml_file import read_toml
 
-DRIVER_HELP = "rules, keyboard, mlp, td3, a model file, file.py:function, file.py:Class or ws://..."
+DRIVER_HELP = "rules, keyboard, mlp, td3, a model file, file.py:NAME, ws://... or http://..."
 TRACK_HELP = "oval, meadow, chicane, hairpins, eight, random:SEED or a file."
 _TRACK_PANEL = "Track variants"
 
@@ -53,9 +53,7 @@ Host = Annotated[str, typer.Option(help="The address to listen on.")]
 Port = Annotated[
     int, typer.Option(min=0, max=65535, help="The port to listen on; 0 takes a free one.")
 ]
-ApiKey = Annotated[
-    str | None, typer.Option(metavar="KEY", help="Sent to each ws:// or wss:// service named.")
-]
+ApiKey = Annotated[str | None, typer.Option(metavar="KEY", help="Sent to each service named.")]
 
 
 def in_panel(panel: str | None, text: str, *names: str, **more: Any) -> Any:

@@ -17,7 +17,16 @@ if TYPE_CHECKING:
     from hotlap_policies.network.model import Model
 
 PRETRAINED = Path(__file__).parents[1] / "pretrained"
-CHOICES = "rules, keyboard, mlp, td3, a model file, file.py:function, file.py:Class or ws://..."
+CHOICES = "rules, keyboard, mlp, td3, a model file, file.py:NAME, ws://... or http://..."
+_EXPORTS = {
+    **dict.fromkeys(
+        (".pt", ".pth", ".ckpt", ".safetensors"),
+        'with torch.onnx.export(model.eval(), (torch.zeros(1, 9),), "model.onnx")',
+    ),
+    **dict.fromkeys((".pkl", ".joblib"), "as with skl2onnx.to_onnx for scikit-learn"),
+    **dict.fromkeys((".h5", ".keras"), 'with model.export("model.onnx", format="onnx")'),
+    ".zip": "as examples/stable_baselines3_to_onnx.py does for a Stable-Baselines3 agent",
+}
 
 
 def load_driver(
@@ -60,6 +69,8 @@ def _load(spec: DriverSpec, setting: Setting) -> Driver:
             raise HotlapError(f"name the function or class too, as in {spec.source}:act")
         case "onnx", Path() as file:
             return onnx_driver(file, setting)
+        case "model", Path() as file if file.suffix.lower() in _EXPORTS:
+            raise HotlapError(f"{file}: export it as ONNX first, {_EXPORTS[file.suffix.lower()]}")
         case "model", file if file is None or file.suffix.lower() == ".npz" or file.is_file():
             return racing_model(model_file(spec))[0].driver(spec.name)
     raise HotlapError(f"unknown driver '{spec.source}'; use {CHOICES}")

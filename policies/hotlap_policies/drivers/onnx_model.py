@@ -1,6 +1,6 @@
 """An ONNX file as a driver."""
 
-import hashlib
+import contextlib
 from pathlib import Path
 from typing import Any
 
@@ -9,59 +9,104 @@ from numpy.typing import NDArray
 
 from hotlap.arrays import Floats
 from hotlap.errors import HotlapError
-from hotlap.latency.budget import Budget
-from hotlap.policy import Driver, PolicyError, as_plan
+from hotlap.latency.budget import DEFAULT_BUDGET, Budget
+from hotlap.policy import Driver, Policy, PolicyError, as_numbers, as_plan, as_plans
 from hotlap.setting import Setting
+from hotlap_policies.drivers.onnx_files import NO_EXTRA, sha256_of
 
 _INPUT_TYPES = {"tensor(float)": np.float32, "tensor(double)": np.float64}
 
 
 def onnx_driver(path: Path, setting: Setting) -> Driver:
-    """The model has one input, the state, and its first output is the action or a plan."""
-    try:
-        import onnxruntime  # noqa: PLC0415 - an extra
-    except ImportError as error:
-        raise HotlapError("an ONNX model needs onnxruntime: pip install onnxruntime") from error
+    """The first input is the state, and the first output is the action or a plan.
+
+    Any further inputs are memory: zero at first, and then the further outputs, in their order.
+    """
     if not path.is_file():
         raise HotlapError(f"{path}: no such file")
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads, options.log_severity_level = 1, 4
+    sha256 = sha256_of(path)
     try:
-        session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
-    except Exception as error:  # onnxruntime's errors have no common base
-        raise HotlapError(f"{path}: not a usable ONNX model: {_gist(error)}") from error
-
-    inputs, output, size = session.get_inputs(), session.get_outputs()[0].name, setting.state_size
-    if len(inputs) != 1 or inputs[0].type not in _INPUT_TYPES:
-        raise HotlapError(f"{path}: it must have one input, of floats, for the state")
-    name, declared, dtype = inputs[0].name, inputs[0].shape, _INPUT_TYPES[inputs[0].type]
-    shape = (1, size)[-len(declared) :]
-    if len(declared) != len(shape) or any(
-        isinstance(given, int) and given != ours
-        for given, ours in zip(declared, shape, strict=True)
-    ):
-        raise HotlapError(
-            f"{path}: its input has shape {declared}, not [{size}] or [batch, {size}]"
-        )
-
-    def plan_for(state: Floats) -> NDArray[Any]:
-        try:
-            (actions,) = session.run([output], {name: state.astype(dtype).reshape(shape)})
-        except Exception as error:
-            raise PolicyError(_gist(error)) from error
-        return as_plan(actions[0] if np.ndim(actions) == 3 else actions)
-
-    try:
-        plan_for(np.zeros(size, np.float32))
+        graph = _Graph(path, setting.state_size)
+        states = np.random.default_rng(0).random((3, setting.state_size), np.float32)
+        alone = [graph.start_car()(state[None], DEFAULT_BUDGET) for state in states]
     except PolicyError as error:
         raise HotlapError(f"{path}: {error}") from error
 
-    # Row by row: onnxruntime's bits depend on the batch, and a race's result must not.
-    def policy(states: Floats, budget: Budget) -> NDArray[Any]:
-        return plan_for(states[0])[None]
+    batch = False  # an open axis may also be time, and then its rows depend on one another
+    with contextlib.suppress(PolicyError, ValueError):
+        batch = graph.may_batch and np.allclose(
+            graph.run_batch(states, DEFAULT_BUDGET), np.concatenate(alone), 1e-3, 1e-4, True
+        )
+    start = (lambda: graph.run_batch) if batch else graph.start_car
+    return Driver(path.stem, start, batch, setting, sha256)
 
-    sha256 = hashlib.sha256(path.read_bytes()).hexdigest()
-    return Driver(path.stem, lambda: policy, batch=False, setting=setting, model_sha256=sha256)
+
+class _Graph:
+    def __init__(self, path: Path, size: int) -> None:
+        self._session = _open(path)
+        inputs, outputs = self._session.get_inputs(), self._session.get_outputs()
+        if not inputs or any(one.type not in _INPUT_TYPES for one in inputs):
+            raise PolicyError("its inputs must be floats: the state, and then any memory")
+        if len(outputs) < len(inputs):
+            raise PolicyError(
+                f"its input '{inputs[len(outputs)].name}' has no output to feed it; after the "
+                "state, each input is memory, and takes the output in the same place"
+            )
+        declared = inputs[0].shape
+        self._shape = (1,) * (len(declared) - 1) + (size,)
+        if not 1 <= len(declared) <= 3 or any(
+            isinstance(given, int) and given != ours
+            for given, ours in zip(declared, self._shape, strict=True)
+        ):
+            raise PolicyError(f"its input has shape {declared}, not [{size}] or [batch, {size}]")
+        self.may_batch = len(inputs) == 1 and len(declared) == 2 and declared[0] != 1
+        self._inputs = [one.name for one in inputs]
+        self._outputs = [one.name for one in outputs[: len(inputs)]]
+        self._dtype = _INPUT_TYPES[inputs[0].type]
+        self._first_memory = [
+            np.zeros([n if isinstance(n, int) else 1 for n in one.shape], _INPUT_TYPES[one.type])
+            for one in inputs[1:]
+        ]
+
+    def start_car(self) -> Policy:
+        memory = self._first_memory
+
+        def policy(states: Floats, budget: Budget) -> NDArray[Any]:
+            nonlocal memory
+            actions, *memory = self._run(states.reshape(self._shape), *memory)
+            return as_plan(actions[0] if actions.ndim == 3 else actions)[None]
+
+        return policy
+
+    def run_batch(self, states: Floats, budget: Budget) -> NDArray[Any]:
+        # onnxruntime multiplies a lone row in another way, with other last bits. A race's result
+        # must not depend on which cars shared a request, so a lone row goes twice.
+        rows = states if len(states) > 1 else states.repeat(2, axis=0)
+        return as_plans(self._run(rows)[0], len(rows))[: len(states)]
+
+    def _run(self, states: Floats, *memory: NDArray[Any]) -> list[NDArray[Any]]:
+        feed = dict(zip(self._inputs, (states.astype(self._dtype), *memory), strict=True))
+        try:
+            first, *later = self._session.run(self._outputs, feed)
+        except Exception as error:  # onnxruntime's errors have no common base
+            raise PolicyError(_gist(error)) from error
+        actions = as_numbers(first)
+        # skl2onnx gives all of a regressor's outputs in one column.
+        is_column = actions.shape == (2 * states.size // states.shape[-1], 1)
+        return [actions.reshape(-1, 2) if is_column else actions, *later]
+
+
+def _open(path: Path) -> Any:
+    try:
+        import onnxruntime  # noqa: PLC0415 - an extra
+    except ImportError as error:
+        raise HotlapError(NO_EXTRA) from error
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads, options.log_severity_level = 1, 4
+    try:
+        return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+    except Exception as error:
+        raise PolicyError(f"not a usable ONNX model: {_gist(error)}") from error
 
 
 def _gist(error: Exception) -> str:

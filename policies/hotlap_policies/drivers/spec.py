@@ -8,8 +8,10 @@ from typing import Literal, Self, TypeAlias
 from hotlap.errors import HotlapError
 from hotlap.latency.budget import Budget
 from hotlap.wire.dialling import public_address
+from hotlap_policies.drivers.onnx_files import weight_files
 
 SHIPPED_MODELS = ("mlp", "td3")
+MODEL_SUFFIXES = (".npz", ".onnx")
 
 Kind: TypeAlias = Literal["human", "rules", "keyboard", "model", "onnx", "python", "remote"]
 _BY_NAME: dict[str, Kind] = {"human": "human", "rules": "rules", "keyboard": "keyboard"}
@@ -57,6 +59,14 @@ class DriverSpec:
         if self.file is None or not self.file.suffix:
             return self.text
         return f"{self.file}:{self.attribute}" if self.attribute else str(self.file)
+
+    @property
+    def files(self) -> list[Path]:
+        """All that it is made of."""
+        if self.file is None:
+            return []
+        weights = weight_files(self.file) if self.kind == "onnx" else []
+        return [self.file, *(self.file.parent / one for one in weights)]
 
     @property
     def is_foreign(self) -> bool:

@@ -9,23 +9,20 @@ from hotlap.latency.verdict import Verdict
 from hotlap.physics.simulator import Simulator
 from hotlap.physics.starts import seeded_start
 from hotlap.policy import Driver
-from hotlap.race.controls import Controls
-from hotlap.race.local_cars import LocalCars
+from hotlap.race.controls import RETIRE_AFTER_TICKS, Controls
 from hotlap.race.plan import SLOWEST_MPS, patience_s
 from hotlap.race.rollout import rollout
 from hotlap.race.scoring import crossing_s
-from hotlap.setting import STEERING, TICK_RATE
+from hotlap.setting import SPEED, STEERING, TICK_RATE
 from hotlap.tracks.track import Track
-from hotlap_policies.evaluation.runs import TRACE_TICKS, Runs, Trial
+from hotlap_policies.evaluation.runs import TRACE_TICKS, Crash, Runs, Trial
+from hotlap_policies.evaluation.turns import Answers, Turns
 
 _CHANGE_BINS = 1000
 
 
 def evaluate(driver: Driver, tracks: Sequence[Track], trial: Trial) -> list[Runs]:
-    laps = Laps(tracks, trial)
-    for _ in laps.driven_by(driver):
-        pass
-    return [laps.runs(track) for track in range(len(tracks))]
+    return Laps(tracks, trial).drive(driver)
 
 
 class Laps:
@@ -36,12 +33,19 @@ class Laps:
         count = len(tracks) * trial.starts
         self._track_of = track_of = np.arange(count) // trial.starts
         self._simulator = Simulator(tracks, count, trial.setting)
-        for car, seed in enumerate(seeds or trial.start_seeds() * len(tracks)):
-            self._simulator.place(car, seeded_start(tracks[track_of[car]], seed), track_of[car])
+        self._seeds = seeds or trial.start_seeds() * len(tracks)
+        self._starts = [
+            seeded_start(tracks[at], s)
+            for at, s in zip(track_of.tolist(), self._seeds, strict=True)
+        ]
+        for car, start in enumerate(self._starts):
+            self._simulator.place(car, start, track_of[car])
+        self.verdicts: list[Verdict] | None = None  # make it a list to have them kept
         self.tick, self.running, self.states = 0, np.arange(count), self._simulator.states
         self._trial, self._controls = trial, Controls([trial.budget.turn_ticks] * count)
-        self._rng = np.random.default_rng(trial.seed)
-        self._misses = np.zeros(count, np.int64)
+        self._misses, self._answered_at = np.zeros((2, count), np.int64)
+        self._crashes: dict[int, Crash] = {}
+        self._before = self.states.copy()
         self._lap_m = np.array([track.length_m for track in tracks])[track_of]
         patient_s = np.array([patience_s(track, 1) for track in tracks])[track_of]
         self._limit_ticks = np.minimum(patient_s, trial.time_limit_s) * TICK_RATE
@@ -50,32 +54,41 @@ class Laps:
             (5, count)
         )
         self._histogram = np.zeros((count, _CHANGE_BINS + 1), np.int32)
-        self._ends = np.zeros((count, 2))
-        self._crashed, self._rescued = np.zeros((2, count), bool)
+        self._crashed, self._gave_up = np.zeros((2, count), bool)
         self._trace = [self._positions()]
 
     @property
     def is_over(self) -> bool:
         return not len(self.running)
 
+    @property
+    def answers(self) -> Answers:
+        return self._turns.answers
+
+    def drive(self, driver: Driver) -> list[Runs]:
+        for _ in self.driven_by(driver):
+            pass
+        return [self.runs(track) for track in range(len(self._simulator.tracks))]
+
     def driven_by(self, driver: Driver) -> Iterator[None]:
         driver.require(self._trial.setting)
-        count = len(self.states)
-        return rollout(self, LocalCars([driver] * count, [self._trial.budget] * count))
+        self._turns = Turns(driver, self._trial, len(self.states))
+        return rollout(self, self._turns)
 
     def rule(self, event: Verdict) -> None:
-        cars, plans, trial = event.cars, event.plans, self._trial
-        if plans is None:
-            self._misses[cars] += 1
+        if self.verdicts is not None:
+            self.verdicts.append(event)
+        if event.outcome.is_miss:
+            self._misses[event.cars] += 1
             return
-        if trial.miss_rate:
-            # Drawn by start, so that a track's result does not depend on the other tracks.
-            kept = self._rng.random(trial.starts)[cars % trial.starts] >= trial.miss_rate
-            self._misses[cars[~kept]] += 1
-            cars, plans = cars[kept], plans[kept]
-        self._controls.answer(cars, event.turn, plans)
+        self._answered_at[event.cars] = event.turn
+        if event.plans is None:
+            self._controls.excuse(event.cars, event.turn)
+        else:
+            self._controls.answer(event.cars, event.turn, event.plans)
 
     def step(self) -> None:
+        self._before[:] = self.states
         self._simulator.step(self._controls.actions(self.tick))
         self._note_step()
         self.tick += 1
@@ -94,14 +107,16 @@ class Laps:
         progress, crashed = now["progress"][cars], now["crashes"][cars] > 0
         lapped = progress >= self._lap_m[cars]
         # A car that had to be put back on the track has not driven the lap by itself.
-        rescued = now["rescues"][cars] > 0
-        ended = lapped | crashed | rescued | (tick >= self._limit_ticks[cars])
+        gave_up = (now["rescues"][cars] > 0) | (
+            tick - self._answered_at[cars] >= RETIRE_AFTER_TICKS
+        )
+        ended = lapped | crashed | gave_up | (tick >= self._limit_ticks[cars])
         if ended.any():
             for car in cars[lapped & ~crashed]:
                 before, after = self._progress[car], now["progress"][car]
                 self._laps_s[car] = crossing_s(tick, before, after, self._lap_m[car])
-            self._crashed[cars], self._rescued[cars] = crashed, rescued
-            self._ends[cars[ended]] = self._positions()[cars[ended]]
+            self._crashed[cars], self._gave_up[cars] = crashed, gave_up
+            self._crashes |= {car: self._crash(car) for car in cars[crashed].tolist()}
             self._ticks[cars[ended]] = tick + 1
             self.running = cars[~ended]
         self._progress[cars] = progress
@@ -119,14 +134,25 @@ class Laps:
             np.minimum(self._progress[cars], self._lap_m[cars]),
             ticks,
             self._lateral[cars] / ticks,
-            self._ends[cars[self._crashed[cars]]],
+            [self._crashes[car] for car in cars.tolist() if car in self._crashes],
             [line[: int(end) // TRACE_TICKS + 1] for line, end in zip(trace, ticks, strict=True)],
             float(np.searchsorted(below, below[-1] / 2) / _CHANGE_BINS),
             float(self._changes[cars].sum() / ticks.sum()),
             self._crashed[cars],
-            unfinished & (self._rescued[cars] | crawled),
+            unfinished & (self._gave_up[cars] | crawled),
             int(np.ceil(ticks / self._trial.budget.turn_ticks).sum()),
             int(self._misses[cars].sum()),
+        )
+
+    def _crash(self, car: int) -> Crash:
+        now, state = self._simulator.cars[car], self._before[car].tolist()
+        return Crash(
+            seed=self._seeds[car],
+            time_s=round((self.tick + 1) / TICK_RATE, 2),
+            station_m=round((self._starts[car].line_m + now["progress"]) % self._lap_m[car], 1),
+            at=(round(now["x"], 1), round(now["y"], 1)),
+            speed_mps=round(state[SPEED] * self._trial.setting.car.top_speed_mps, 1),
+            steering=round(state[STEERING], 2),
         )
 
     def _positions(self) -> Floats:

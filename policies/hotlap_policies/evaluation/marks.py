@@ -14,6 +14,7 @@ class Marks(BaseModel):
     finishes: bool
     stays_central: bool
     keeps_pace: bool | None  # None where the demos hold no whole lap of this track
+    in_time: bool | None = None  # it holds its budget; None where that was not judged
 
     @classmethod
     def of(cls, own: TrackReport, demo_lap_s: float | None) -> "Marks":
@@ -27,7 +28,7 @@ class Marks(BaseModel):
     @computed_field  # type: ignore[prop-decorator]
     @property
     def passed(self) -> bool:
-        return self.finishes and self.stays_central and self.keeps_pace is not False
+        return False not in (self.finishes, self.stays_central, self.keeps_pace, self.in_time)
 
 
 class MarkedReport(TrackReport):

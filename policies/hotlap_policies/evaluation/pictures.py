@@ -24,7 +24,7 @@ CRASH: Style = {
     "markersize": 10,
     "ls": "",
 }
-_STALL: Style = {
+STALLED: Style = {
     "marker": "s",
     "color": STALL,
     "markeredgecolor": "white",
@@ -72,21 +72,15 @@ def draw_runs(figure: Figure, panels: Sequence[Axes], runs: Sequence[Runs]) -> N
         for line, stalled in zip(one.lines, one.stalled, strict=True):
             axes.plot(*line.T, color=LINE, linewidth=0.7, alpha=0.6)
             if stalled:
-                axes.plot(*line[-1], **_STALL, zorder=3)
-        axes.plot(*one.crashes.T, **CRASH, zorder=3)
-    keys = {"driven line": {"color": LINE}, "crash": CRASH, "stall": _STALL}
+                axes.plot(*line[-1], **STALLED, zorder=3)
+        axes.plot(*np.reshape(summary.crashes_at, (-1, 2)).T, **CRASH, zorder=3)
+    keys = {"driven line": {"color": LINE}, "crash": CRASH, "stall": STALLED}
     legend(figure, keys)
 
 
 def legend(figure: Figure, keys: dict[str, Style]) -> None:
     handles = [Line2D([], [], label=label, **style) for label, style in keys.items()]
     figure.legend(handles=handles, loc="outside lower center", ncols=len(keys), frameon=False)
-
-
-def runs_picture(title: str, runs: Sequence[Runs]) -> Figure:
-    figure, panels, _ = page(title, len(runs))
-    draw_runs(figure, panels, runs)
-    return figure
 
 
 def latency_picture(

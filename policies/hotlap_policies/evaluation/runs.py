@@ -12,6 +12,7 @@ from hotlap.latency.budget import DEFAULT_BUDGET, Budget
 from hotlap.physics.starts import MAX_SEED
 from hotlap.setting import DEFAULT_SETTING, Setting
 from hotlap.tracks.track import Track
+from hotlap_policies.evaluation.delays import Delays
 
 MAX_STARTS = 1000
 TRACE_TICKS = 6  # one point of the driven line in this many ticks
@@ -27,6 +28,8 @@ class Trial:
     miss_rate: float = 0.0  # share of answers that are thrown away, at random
     setting: Setting = DEFAULT_SETTING
     time_limit_s: float = math.inf  # cuts runs short, for a quick look at a long track
+    timed: bool = False  # whether the answers' real latency is judged
+    delays: Delays | None = None  # a latency to put in its place
 
     def __post_init__(self) -> None:
         if not 1 <= self.starts <= MAX_STARTS:
@@ -41,6 +44,17 @@ class Trial:
         return [(self.seed * self.starts + run) % MAX_SEED + 1 for run in range(self.starts)]
 
 
+class Crash(BaseModel):
+    """The car as it was a tick before it touched the wall."""
+
+    seed: int  # of the start
+    time_s: float
+    station_m: float  # along the track
+    at: tuple[float, float]
+    speed_mps: float
+    steering: float
+
+
 @dataclass(frozen=True)
 class Runs:
     """Each start on one track. A run ends with its lap, at its first crash, or out of time."""
@@ -50,14 +64,14 @@ class Runs:
     distances_m: Doubles
     ticks: Doubles
     lateral: Doubles  # mean offset from the middle, over the width
-    crashes: Doubles  # (crashed runs, 2): where
+    crashes: list[Crash]
     lines: list[Floats]  # per start, (points, 2)
     steer_change_median: float  # absolute change of the applied steering in a tick
     steer_change_mean: float
     crashed: Bools
     stalled: Bools  # stuck, facing the wrong way, or too slow to wait for
     requests: int
-    misses: int  # answers that were not finite, or were thrown away
+    misses: int  # turns with no answer that could be applied
 
 
 class TrackReport(BaseModel):
@@ -73,6 +87,7 @@ class TrackReport(BaseModel):
     steer_change_median: float
     steer_change_mean: float
     crashes_at: list[tuple[float, float]]
+    crashes: list[Crash]
     requests: int
     misses: int
 
@@ -91,7 +106,8 @@ def report(runs: Runs) -> TrackReport:
         lateral=np.average(runs.lateral, weights=runs.ticks),
         steer_change_median=runs.steer_change_median,
         steer_change_mean=runs.steer_change_mean,
-        crashes_at=runs.crashes.round(1).tolist(),
+        crashes_at=[crash.at for crash in runs.crashes],
+        crashes=runs.crashes,
         requests=runs.requests,
         misses=runs.misses,
     )

@@ -1,22 +1,20 @@
 """Who takes part: the files of a folder or a zip, or the drivers of a TOML list."""
 
 import hashlib
-import zipfile
-import zlib
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from pydantic import model_validator
 
 from hotlap.errors import HotlapError
-from hotlap.files.archive import MAX_UNPACKED_BYTES
 from hotlap.race.plan import BudgetMs, distinct
 from hotlap.toml_file import Strict, read_toml
 from hotlap.wire.dialling import api_key_in
-from hotlap_policies.drivers.spec import DriverSpec
+from hotlap_policies.drivers.spec import MODEL_SUFFIXES, DriverSpec
+from hotlap_policies.league.hand_ins import handed_in
 
 MAX_ENTRIES = 1000
-MODEL_SUFFIXES = (".npz", ".onnx")
 
 
 @dataclass(frozen=True)
@@ -24,15 +22,24 @@ class Competitor:
     name: str
     driver: DriverSpec
     problem: str | None = None  # why it cannot race
+    notes: tuple[str, ...] = ()  # what a teacher should know of it
+
+    @property
+    def files(self) -> list[Path]:
+        """Those that are there."""
+        try:
+            return [file for file in self.driver.files if file.is_file()]
+        except HotlapError:  # which its check will report
+            return [file for file in [self.driver.file] if file and file.is_file()]
 
     @property
     def identity(self) -> str:
         """Changes when the entry does, but not when its folder is moved."""
-        file, attribute = self.driver.file, self.driver.attribute
-        if file is None or not file.is_file():
+        files, attribute = self.files, self.driver.attribute
+        if not files:
             return hashlib.sha256(self.driver.source.encode(errors="replace")).hexdigest()
         suffix = f":{attribute}" if attribute else ""
-        return hashlib.sha256(file.read_bytes() + suffix.encode()).hexdigest()
+        return hashlib.sha256(b"".join(map(Path.read_bytes, files)) + suffix.encode()).hexdigest()
 
 
 class _Listed(Strict):
@@ -51,37 +58,39 @@ class _List(Strict):
     drivers: list[_Listed]
 
 
-def read_entries(path: Path, out: Path, *, run_python: bool) -> list[Competitor]:
-    """A zip file is unpacked within `out`."""
-    folder = _unpack(path, out) if path.suffix.lower() == ".zip" and path.is_file() else path
-    found = _in_folder(folder, run_python) if folder.is_dir() else _in_list(path)
+def read_entries(
+    path: Path, out: Path, *, run_python: bool, left_out: Callable[[str], None] = lambda name: None
+) -> list[Competitor]:
+    """Zip files are unpacked within `out`. `left_out` is told of each file that is no entry."""
+    if path.is_dir() or (path.suffix.lower() == ".zip" and path.is_file()):
+        found = _in_files(dict(handed_in(path, out)), run_python, left_out)
+    else:
+        found = _in_list(path)
     if not 1 <= len(found) <= MAX_ENTRIES:
         raise HotlapError(f"{path} has {len(found)} entries; a league takes 1 to {MAX_ENTRIES}")
     names = distinct("".join(c for c in entry.name if c.isprintable()) for entry in found)
     return [replace(entry, name=name) for name, entry in zip(names, found, strict=True)]
 
 
-def _unpack(path: Path, out: Path) -> Path:
-    """Into a folder that is named by the content, so that nothing of another file lies there."""
-    try:
-        folder = out / f"entries-{hashlib.sha256(path.read_bytes()).hexdigest()[:12]}"
-        with zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
-                raise HotlapError(f"{path}: it unpacks to over {MAX_UNPACKED_BYTES // 2**20} MiB")
-            archive.extractall(folder)
-    except (OSError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
-        raise HotlapError(f"{path}: cannot unpack it: {error}") from error
-    return folder
-
-
-def _in_folder(folder: Path, run_python: bool) -> list[Competitor]:
-    found = []
-    for file in sorted(folder.resolve().glob("[!.]*")):
+def _in_files(
+    files: dict[Path, PurePath | HotlapError], run_python: bool, left_out: Callable[[str], None]
+) -> list[Competitor]:
+    found, parts = [], set()
+    for file, shown in files.items():
+        if isinstance(shown, HotlapError):
+            continue
+        name = shown.with_suffix("").as_posix()
         if file.suffix.lower() in MODEL_SUFFIXES:
-            found.append(Competitor(file.stem, DriverSpec.parse(str(file))))
+            found.append(Competitor(name, DriverSpec.parse(str(file))))
         elif file.suffix == ".py":
             problem = None if run_python else "Python files run only with --run-python"
-            found.append(Competitor(file.stem, DriverSpec.parse(f"{file}:act"), problem))
+            found.append(Competitor(name, DriverSpec.parse(f"{file}:act"), problem))
+    for entry in found:
+        parts.update(entry.files)
+    for file, shown in files.items():
+        if file not in parts:
+            is_name = isinstance(shown, PurePath)
+            left_out(f"{shown}: not a .npz, .onnx, .py or .zip file" if is_name else str(shown))
     return found
 
 

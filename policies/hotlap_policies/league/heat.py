@@ -12,13 +12,11 @@ from numpy.typing import ArrayLike
 from hotlap.arrays import Floats
 from hotlap.errors import HotlapError
 from hotlap.files.replay import Replay
-from hotlap.latency.budget import DEFAULT_BUDGET, Budget
+from hotlap.latency.budget import Budget
 from hotlap.latency.referee import LOCKSTEP_LIMIT_S
 from hotlap.policy import Driver, Policy, PolicyGone
-from hotlap.race.local_cars import LocalCars
 from hotlap.race.rollout import run_offline
 from hotlap.setting import Setting
-from hotlap.wire.policy.probe import made_up_state
 from hotlap_policies.drivers import load_driver
 from hotlap_policies.drivers.spec import DriverSpec
 from hotlap_policies.league.draw import Heat
@@ -33,7 +31,7 @@ Isolate: TypeAlias = Callable[[DriverSpec, Setting], AbstractContextManager[Driv
 def run_heat(heat: Heat, isolate: Isolate) -> bytes:
     """The heat's replay file."""
     with contextlib.ExitStack() as stack:
-        drivers = [_seat(stack, c, heat.plan.setting, isolate) for c in heat.competitors]
+        drivers = [seat(stack, c, heat.plan.setting, isolate) for c in heat.competitors]
         entries = tuple(
             entry.model_copy(update={"model_sha256": driver.model_sha256})
             for entry, driver in zip(heat.plan.entries, drivers, strict=True)
@@ -42,21 +40,7 @@ def run_heat(heat: Heat, isolate: Isolate) -> bytes:
     return Replay.of(race, race.result()).pack()
 
 
-def check(competitor: Competitor, setting: Setting, isolate: Isolate) -> Competitor:
-    """Loads an entry and asks it for one action. What goes wrong becomes its `problem`."""
-    with contextlib.ExitStack() as stack:
-        try:
-            car = LocalCars([_seat(stack, competitor, setting, isolate)], [DEFAULT_BUDGET])
-            if car.ask(0, [0], made_up_state(setting, 1))[0].plans is None:
-                raise HotlapError("its action is not finite")
-        except HotlapError as error:
-            folder = str(competitor.driver.file.parent) if competitor.driver.file else ""
-            problem = str(error).replace(folder, ".") if len(folder) > 1 else str(error)
-            return dataclasses.replace(competitor, problem=problem)
-    return competitor
-
-
-def _seat(
+def seat(
     stack: contextlib.ExitStack, competitor: Competitor, setting: Setting, isolate: Isolate
 ) -> Driver:
     try:
@@ -96,4 +80,4 @@ def _hurried(driver: Driver) -> Driver:
 
         return timed
 
-    return dataclasses.replace(driver, start=start)
+    return dataclasses.replace(driver, start=start, fleet=None)

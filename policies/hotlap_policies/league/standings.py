@@ -17,10 +17,10 @@ class Standing(BaseModel):
     position: int
     name: str
     score: float  # mean share of rivals beaten, from 0 to 100
-    score_low: float
-    score_high: float
-    position_best: int
-    position_worst: int
+    score_low: float | None  # one round gives no ranges
+    score_high: float | None
+    position_best: int | None
+    position_worst: int | None
     heats: int
     finished: int
     wins: int
@@ -28,9 +28,14 @@ class Standing(BaseModel):
     crashes: int
     misses: int
     problem: str | None
+    clean: int  # heats that it finished without a crash
+    contacts: int
+    notes: str | None
 
 
-def standings(league: League, results: Sequence[tuple[Heat, RaceResult]]) -> list[Standing]:
+def standings(
+    league: League, results: Sequence[tuple[Heat, RaceResult]], crash_penalty_s: float = 0
+) -> list[Standing]:
     # Ghosts on one track and seed ran the same race, whichever heat they were in.
     contests: dict[tuple[int, str], list[CarResult]] = defaultdict(list)
     for heat, result in results:
@@ -41,15 +46,15 @@ def standings(league: League, results: Sequence[tuple[Heat, RaceResult]]) -> lis
     scores, ratios = np.zeros(shape), np.full(shape, np.nan)
     cars: dict[str, list[CarResult]] = defaultdict(list)
     for (number, _), field in contests.items():
-        times = np.array([car.time_s or np.inf for car in field])
-        for car in field:
+        times = np.array([(car.time_s or np.inf) + crash_penalty_s * car.crashes for car in field])
+        for car, time in zip(field, times, strict=True):
             cars[car.name].append(car)
             if car.time_s is not None:
-                beaten = (times > car.time_s).sum() + ((times == car.time_s).sum() - 1) / 2
+                beaten = (times > time).sum() + ((times == time).sum() - 1) / 2
                 scores[number, column[car.name]] = (
                     100 * beaten / (len(field) - 1) if len(field) > 1 else 100
                 )
-                ratios[number, column[car.name]] = car.time_s / times.min()
+                ratios[number, column[car.name]] = time / times.min()
 
     rounds = len(scores)
     draws = np.random.default_rng(0).multinomial(rounds, np.full(rounds, 1 / rounds), RESAMPLES)
@@ -70,10 +75,10 @@ def standings(league: League, results: Sequence[tuple[Heat, RaceResult]]) -> lis
                 position=place,
                 name=competitor.name,
                 score=round(means[index], 2),
-                score_low=round(low[index], 2),
-                score_high=round(high[index], 2),
-                position_best=best[index],
-                position_worst=worst[index],
+                score_low=round(low[index], 2) if rounds > 1 else None,
+                score_high=round(high[index], 2) if rounds > 1 else None,
+                position_best=best[index] if rounds > 1 else None,
+                position_worst=worst[index] if rounds > 1 else None,
                 heats=len(own),
                 finished=len(finishes),
                 wins=int((finishes == 1).sum()),
@@ -81,6 +86,9 @@ def standings(league: League, results: Sequence[tuple[Heat, RaceResult]]) -> lis
                 crashes=sum(car.crashes for car in own),
                 misses=sum(car.misses for car in own),
                 problem=competitor.problem or _problem(own),
+                clean=sum(car.time_s is not None and not car.crashes for car in own),
+                contacts=sum(car.contacts for car in own),
+                notes="; ".join(competitor.notes) or None,
             )
         )
     return sorted(table, key=lambda standing: (standing.position, standing.name))

@@ -46,8 +46,14 @@ def on_ray(run: RunHeat, heats: Sequence[Heat], address: str) -> Finished:
     except (ConnectionError, ValueError) as error:
         raise HotlapError(f"cannot reach Ray at {address}: {str(error).splitlines()[0]}") from error
     try:
-        files = {c.driver.file for heat in heats for c in heat.competitors if c.problem is None}
-        contents = ray.put({file: file.read_bytes() for file in files if file is not None})
+        entries = {c.driver.file: c for heat in heats for c in heat.competitors if not c.problem}
+        contents = ray.put(
+            {
+                main: {file.relative_to(main.parent): file.read_bytes() for file in entry.files}
+                for main, entry in entries.items()
+                if main is not None
+            }
+        )
         task = ray.remote(_with_files)
         pending = {task.remote(run, heat, contents): heat for heat in heats}
         while pending:
@@ -59,15 +65,16 @@ def on_ray(run: RunHeat, heats: Sequence[Heat], address: str) -> Finished:
         ray.shutdown()
 
 
-def _with_files(run: RunHeat, heat: Heat, contents: dict[Path, bytes]) -> bytes:
+def _with_files(run: RunHeat, heat: Heat, contents: dict[Path, dict[Path, bytes]]) -> bytes:
     with tempfile.TemporaryDirectory() as folder:
         competitors = []
         for seat, competitor in enumerate(heat.competitors):
             if (file := competitor.driver.file) in contents:
-                copy = Path(folder, str(seat), file.name)
-                copy.parent.mkdir()
-                copy.write_bytes(contents[file])
-                driver = dataclasses.replace(competitor.driver, file=copy)
+                own = Path(folder, str(seat))
+                for name, content in contents[file].items():
+                    (own / name).parent.mkdir(parents=True, exist_ok=True)
+                    (own / name).write_bytes(content)
+                driver = dataclasses.replace(competitor.driver, file=own / file.name)
                 competitor = dataclasses.replace(competitor, driver=driver)
             competitors.append(competitor)
         return run(dataclasses.replace(heat, competitors=tuple(competitors)))

@@ -51,7 +51,7 @@ async def offer(service: Service, load: Load, progress: Progress = lambda *_: No
     )
 
     async def take_turns(link: Link, cars: Ints, dues_s: Doubles) -> None:
-        pending, held_ns = PendingTurns(), 0
+        pending, held_ns = PendingTurns(samples.record_wait), 0
         ledgers.append(pending)
         for turn, due_s in enumerate(dues_s):
             due_ns = start_ns + int(due_s * 1e9)

@@ -8,7 +8,7 @@ import numpy as np
 
 from hotlap.arrays import Doubles, Floats
 from hotlap.errors import HotlapError
-from hotlap.latency.budget import DEFAULT_BUDGET, Budget
+from hotlap.latency.budget import DEFAULT_BUDGET, HOLDING_MISS_RATE, Budget
 from hotlap.race.plan import Entry, RacePlan
 from hotlap.race.rollout import race_rollout
 from hotlap.race.rules import Race
@@ -33,6 +33,7 @@ class Load:
     may_batch: bool = True
     seed: int = 0
     setting: Setting = DEFAULT_SETTING
+    max_miss_rate: float = HOLDING_MISS_RATE
 
     def __post_init__(self) -> None:
         if not 1 <= self.cars <= MAX_BATCHED_CARS:

@@ -25,30 +25,32 @@ def comparison(runs: Sequence[Summary]) -> tuple[list[str], list[list[str]]]:
     return ["<", *(f" {run.name}" for run in runs)], rows
 
 
-def remarks(runs: Sequence[Summary]) -> list[str]:
-    lines = []
-    for run in runs:
-        if run.invalid_because:
-            lines.append(f"{run.name}: NOT VALID, because {run.invalid_because}.")
-        if run.problem:
-            lines.append(f"{run.name} last missed because {run.problem}.")
-        if run.max_cars is not None:
-            bound = "" if run.max_cars_limited_by == "the service" else "at least "
-            lines.append(
-                f"{run.name} holds {run.budget_ms:g} ms for {bound}{run.max_cars} cars, "
-                f"limited by {run.max_cars_limited_by}."
-            )
-    return lines
+def verdict(run: Summary) -> str:
+    budget, cars = f"{run.budget_ms:g} ms", f"{run.cars:,} car{'s' * (run.cars != 1)}"
+    if run.holds is None:
+        return f"{run.name} has no verdict for {cars}, because {run.invalid_because}."
+    misses = f"{run.miss_rate:.2%} of the turns missed, and {run.max_miss_rate * 100:g}% may"
+    if not run.holds:
+        why = f" The last missed because {run.problem}." if run.problem else ""
+        even = "even " * (run.max_cars == 0)
+        return f"{run.name} does not hold {budget} {even}for {cars}: {misses}.{why}"
+    if run.max_cars is None:
+        return f"{run.name} holds {budget} for {cars}: {misses}."
+    if run.max_cars_limited_by == "the service":
+        return f"{run.name} holds {budget} for {cars}, and not for many more."
+    return (
+        f"{run.name} holds {budget} for at least {cars}; the limit was {run.max_cars_limited_by}."
+    )
 
 
 def html_report(runs: Sequence[tuple[Summary, Samples]]) -> bytes:
     summaries = [summary for summary, _ in runs]
     parts = [
-        *map(html_page.paragraph, remarks(summaries)),
+        *(html_page.lead(verdict(summary)) for summary in summaries),
         html_page.table(*comparison(summaries)),
         html_page.paragraph(
-            "A turn that was skipped because an answer was still owed is a miss, and its latency "
-            "runs until that answer came."
+            "A turn that was skipped because an answer was still owed is a miss, and waits "
+            "until that answer comes. The charts show the latency of answers alone."
         ),
         html_page.chart(_charts(runs)),
     ]
@@ -64,6 +66,7 @@ def _statistics(run: Summary) -> dict[str, str]:
 
     latency = run.latency_ms
     return {
+        "verdict": {True: "holds", False: "does not hold", None: "none"}[run.holds],
         "cars / connections": f"{run.cars} / {run.connections}",
         "budget, arrivals": f"{run.budget_ms:g} ms, {run.arrivals}",
         "offered per s": f"{run.offered_per_s:,.0f}",
@@ -71,15 +74,17 @@ def _statistics(run: Summary) -> dict[str, str]:
         "misses": f"{run.misses:,} of {run.requests:,}",
         "unverified": f"{run.unverified:,}",
         "miss rate (95% bound)": f"{run.miss_rate:.2%} ({run.miss_rate_bound:.2%})",
-        "latency p50 ms": ms(latency.p50),
-        "latency p90 ms": ms(latency.p90),
-        "latency p99 ms": ms(latency.p99),
-        "latency p99.9 ms": ms(latency.p999),
-        "latency max ms": ms(latency.max),
+        "answers p50 ms": ms(latency.p50),
+        "answers p90 ms": ms(latency.p90),
+        "answers p99 ms": ms(latency.p99),
+        "answers p99.9 ms": ms(latency.p999),
+        "answers max ms": ms(latency.max),
+        "skipped turns' wait p50 / p99 ms": pair(run.skipped_wait_ms),
+        "any turn's wait p50 / p99 ms": pair(run.turn_ms),
         "inference p50 / p99 ms": pair(run.infer_ms),
         "the rest p50 / p99 ms": pair(run.other_ms),
         "generator late p50 / p99 ms": pair(run.generator_lateness_ms),
-        "valid": "yes" if run.valid else "NO",
+        "generator kept up": "yes" if run.valid else "NO",
     }
 
 
@@ -112,7 +117,7 @@ def _charts(runs: Sequence[tuple[Summary, Samples]]) -> "Figure":
         tail.axhline(budget_ms, color="black", linewidth=1, label=f"budget, {budget_ms:g} ms")
         timeline.axhline(budget_ms, color="black", linewidth=1)
     tail.set_xticks([np.log10(2), 1, 2, 3, 4], ["p50", "p90", "p99", "p99.9", "p99.99"])
-    tail.set(title="Latency by percentile", ylabel="ms", yscale="log")
+    tail.set(title="Answers' latency by percentile", ylabel="ms", yscale="log")
     tail.legend()
     timeline.set(
         title="Latency over time: median, shaded up to the worst", ylabel="ms", yscale="log"

@@ -20,6 +20,7 @@ class Samples:
         self.elapsed_s = self.processor_s = 0.0
         self._latencies = array("d")
         self._misses = array("d")
+        self._waits = array("d")
 
     def record(self, events: Iterable[Verdict | Overdue]) -> None:
         for event in events:
@@ -33,6 +34,13 @@ class Samples:
                 if event.outcome.is_miss:
                     self._misses.extend((at_s, cars))
 
+    def record_wait(self, cars: int, ms: float) -> None:
+        self._waits.extend((cars, ms))
+
+    def waits(self) -> Doubles:
+        """Two rows: a skipped turn's cars, and how long it waited for the answer that was owed."""
+        return np.array(self._waits).reshape(-1, 2).T
+
     @property
     def requests(self) -> int:
         return self.outcomes.total()
@@ -42,7 +50,7 @@ class Samples:
         return sum(count for outcome, count in self.outcomes.items() if outcome.is_miss)
 
     def latencies(self) -> Doubles:
-        """Four rows: the turn's time in s, its cars, latency in ms, and inference in ms or NaN."""
+        """Four rows: an answer's turn in s, its cars, latency in ms, and inference in ms or NaN."""
         return np.array(self._latencies).reshape(-1, 4).T
 
     def missed(self) -> Doubles:

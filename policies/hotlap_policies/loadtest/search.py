@@ -25,7 +25,7 @@ async def find_max(measure: Callable[[Load], Awaitable[Summary]], load: Load, mo
         last = await measure(dataclasses.replace(load, cars=cars, seconds=seconds))
         if not last.holds:
             limited_by = "the service" if last.valid else "the generator"
-        return last.holds
+        return bool(last.holds)
 
     async def step_holds(cars: int) -> bool:
         # Two misses fail a short run, so a count that fails is tried once more.

@@ -1,7 +1,7 @@
 """The statistics of a run, with a judgement of whether they can be trusted."""
 
 import numpy as np
-from pydantic import BaseModel
+from pydantic import BaseModel, computed_field
 from scipy.special import betaincinv
 
 from hotlap.latency.percentiles import Percentiles
@@ -9,9 +9,9 @@ from hotlap.latency.verdict import Outcome
 from hotlap_policies.loadtest.load import Arrivals, Load
 from hotlap_policies.loadtest.samples import Samples
 
-HOLDING_MISS_RATE = 0.01
 MAX_UNVERIFIED = 0.01
 CONFIDENCE = 0.95
+QUANTILES = 1000
 
 
 class Summary(BaseModel):
@@ -30,23 +30,34 @@ class Summary(BaseModel):
     miss_rate_bound: float  # upper, at 95%
     offered_per_s: float
     achieved_per_s: float  # answers in time
-    latency_ms: Percentiles
+    latency_ms: Percentiles  # of answers, in time or late
+    skipped_wait_ms: Percentiles  # of turns that were skipped, until the answer that was owed came
+    turn_ms: Percentiles  # of both: what a car waits
     infer_ms: Percentiles  # as the service reports it
     other_ms: Percentiles  # the rest: network, queues, packing
     generator_lateness_ms: Percentiles
     generator_load: float  # share of a core
     valid: bool
     invalid_because: str | None
+    latency_quantiles_ms: list[float]  # evenly spaced, for `hotlap eval --latencies`
+    max_miss_rate: float  # with which it holds
     max_cars: int | None = None  # these two are set by a search
     max_cars_limited_by: str | None = None
 
+    @computed_field  # type: ignore[prop-decorator]
     @property
-    def holds(self) -> bool:
-        return self.valid and self.miss_rate <= HOLDING_MISS_RATE
+    def holds(self) -> bool | None:
+        """None if the run is not valid."""
+        return self.miss_rate <= self.max_miss_rate if self.valid else None
 
 
 def summarise(name: str, load: Load, samples: Samples) -> Summary:
     _, cars, latency, infer = samples.latencies()
+    skipped_cars, waits = samples.waits()
+    shares = (np.arange(QUANTILES) + 0.5) / QUANTILES
+    quantiles = (
+        [np.quantile(latency, shares, weights=cars, method="inverted_cdf")] if len(latency) else []
+    )
     requests, misses = samples.requests, samples.misses
     unverified = samples.outcomes[Outcome.UNVERIFIED]
     lateness = Percentiles.of(samples.lateness_ms)
@@ -79,6 +90,10 @@ def summarise(name: str, load: Load, samples: Samples) -> Summary:
         offered_per_s=load.cars / load.period_s,
         achieved_per_s=(requests - misses - unverified) / seconds,
         latency_ms=Percentiles.of(latency, cars),
+        skipped_wait_ms=Percentiles.of(waits, skipped_cars),
+        turn_ms=Percentiles.of(np.append(latency, waits), np.append(cars, skipped_cars)),
+        latency_quantiles_ms=np.ravel(quantiles).round(3).tolist(),
+        max_miss_rate=load.max_miss_rate,
         infer_ms=Percentiles.of(infer, cars),
         other_ms=Percentiles.of(np.maximum(latency - infer, 0), cars),
         generator_lateness_ms=lateness,

@@ -38,6 +38,10 @@ def heading(text: str) -> str:
     return f"<h2>{escape(text)}</h2>"
 
 
+def lead(text: str) -> str:
+    return f"<p><strong>{escape(text)}</strong></p>"
+
+
 def paragraph(text: str) -> str:
     return f"<p>{escape(text)}</p>"
 

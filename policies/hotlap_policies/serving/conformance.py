@@ -45,16 +45,16 @@ async def check_service(service: Service, budget: Budget, setting: Setting) -> l
 
     with contextlib.suppress(HotlapError):
         async with contextlib.AsyncExitStack() as stack:
-            async with checking("it accepts a connection and sends its metadata"):
+            async with checking("it accepts a connection, and greets"):
                 link = await connection()
-            async with checking("it answers one state with a finite action and the right id"):
+            async with checking("it answers one state with a finite action"):
                 for state in states:
                     await _ask(link, state)
             async with checking("it replies once to each request"):
                 await asyncio.sleep(QUIET_S)
                 await _ask(link, states[0])
             if link.metadata is not None and link.metadata.batch:
-                async with checking("it answers a batch, as its metadata promises"):
+                async with checking("it answers a batch, as promised"):
                     await _ask(link, states)
             async with checking("it serves a second connection beside the first"):
                 await _ask(await connection(), states[0])

@@ -13,6 +13,7 @@ from hotlap.physics.starts import MAX_OFFSET, MAX_SLANT, Start
 from hotlap.setting import SPEED, TICK_S, Setting
 from hotlap.tracks.catalog import load_tracks
 from hotlap.tracks.generator import generate_track
+from hotlap_policies.evaluation.ideal import reference_lap_s
 from hotlap_policies.evaluation.laps import evaluate
 from hotlap_policies.evaluation.runs import Trial
 from hotlap_policies.network.coding import ActionCoding, InputCoding, Mirror
@@ -20,7 +21,6 @@ from hotlap_policies.network.model import Model
 from hotlap_policies.td3.critic_hints import HINT_SIGNS, CriticHints
 from hotlap_policies.td3.job import Job
 from hotlap_policies.td3.recipe import RacingRecipe
-from hotlap_policies.td3.reference import reference_lap_s
 from hotlap_policies.td3.task import Evaluation, Spec, StepResult, Work, idle
 from hotlap_policies.td3.traffic import TRAFFIC_SIGNS, read_traffic, traffic
 

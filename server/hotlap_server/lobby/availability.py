@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from hotlap.errors import HotlapError
 from hotlap.setting import Setting
-from hotlap.wire.channel import Channel
+from hotlap.wire.policy.addresses import PolicyChannel
 from hotlap.wire.policy.link import Service, greet
 
 PING_S = 3.0  # a service that has not answered one ping by the next is down
@@ -32,7 +32,7 @@ async def watch(service: Service, setting: Setting, report: Callable[[bool], Non
         await asyncio.sleep(REDIAL_S)
 
 
-async def _while_it_answers(channel: Channel) -> None:
+async def _while_it_answers(channel: PolicyChannel) -> None:
     while channel.error is None:
         if not await channel.answers_ping(PING_S) and channel.error is None:
             raise HotlapError("it answers no ping")

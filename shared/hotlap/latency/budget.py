@@ -9,6 +9,7 @@ MIN_BUDGET_MS = 1.0
 MAX_BUDGET_MS = 1000.0
 HOLD_TICKS = TICK_RATE // 2
 HOLD_TURNS = 3
+HOLDING_MISS_RATE = 0.01  # a policy that misses no more of its turns is said to hold its budget
 
 
 @dataclass(frozen=True, slots=True)

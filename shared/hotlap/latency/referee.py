@@ -5,7 +5,9 @@ not to have. There is no clock and no socket here. Times are nanoseconds on any 
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from numpy.typing import NDArray
 
 from hotlap.arrays import Bools, Floats
 from hotlap.latency.budget import Budget
@@ -34,6 +36,7 @@ class Reply:
 
     plans: Floats | None = None
     non_finite: Bools | None = None  # which cars' plans, if any are
+    unclipped: NDArray[Any] | None = None  # the plans as they came
     id: object = None
     infer_ms: float | None = None
     fault: Outcome = Outcome.MALFORMED
@@ -104,7 +107,7 @@ class Referee:
         if turn is None or looked_ns < self.look_at_ns:
             return
         if turn.owed:
-            self.disconnect("an answer never came", looked_ns)
+            self.disconnect(NEVER_CAME, looked_ns)
         else:
             turn.outcome, turn.reason, turn.owed = Outcome.LATE, self._lateness(), True
 
@@ -134,6 +137,7 @@ class Referee:
             else:
                 turn.outcome = Outcome.GOOD if in_time else Outcome.UNVERIFIED
                 turn.plans, turn.non_finite = reply.plans, reply.non_finite
+                turn.unclipped = reply.unclipped
         self._asked, self.has_heard = None, True
         if reply.plans is None and reply.fault in (Outcome.UNASKED, Outcome.ERROR):
             self.disconnect(reply.reason, latest_ns)
@@ -153,8 +157,7 @@ class Referee:
             if due_ns > latest_ns:
                 turn.outcome = Outcome.UNVERIFIED  # nothing was owed: the answer lay unread
             elif came_ns > due_ns:
-                # The skipped turn waited for this answer too. Counting it keeps a stall in p99.
-                turn.latency_ms = (came_ns - due_ns) / 1e6
+                turn.waited_ms = (came_ns - due_ns) / 1e6
         self._skipped = []
 
     def _lateness(self) -> str:
@@ -163,4 +166,5 @@ class Referee:
         return f"no answer within {self.budget.ms:g} ms"
 
 
+NEVER_CAME = "an answer never came"
 _UNASKED = "a reply came that nothing had asked for"

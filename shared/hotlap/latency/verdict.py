@@ -1,7 +1,11 @@
 """What became of a turn."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from enum import IntEnum
+from typing import Any
+
+from numpy.typing import NDArray
 
 from hotlap.arrays import Bools, Floats, Ints
 
@@ -58,6 +62,8 @@ class Turn:
     latency_ms: float | None = None
     infer_ms: float | None = None
     owed: bool = False  # it is a miss already, and its latency is still to come
+    unclipped: NDArray[Any] | None = None  # the plans as they came
+    waited_ms: float | None = None  # of a skipped turn: until the answer that was owed came
 
     def verdicts(self, tick: int, cars: Ints, first_row: int = 0) -> list[Verdict]:
         """For the cars whose rows begin at `first_row`. A bad row misses only its own car."""
@@ -84,9 +90,11 @@ _OPEN, _GOOD, _NON_FINITE = Outcome.OPEN, Outcome.GOOD, Outcome.NON_FINITE  # qu
 class PendingTurns:
     """The turns that some cars have taken, until all that there is to know has been collected."""
 
-    def __init__(self) -> None:
+    def __init__(self, on_wait: Callable[[int, float], None] | None = None) -> None:
+        """`on_wait` is told the cars and the milliseconds of each skipped turn's wait."""
         self._unjudged: list[tuple[Turn, int, Ints, int]] = []
         self._owed: list[tuple[Turn, int, Ints]] = []
+        self._on_wait = on_wait
 
     def add(self, turn: Turn, tick: int, cars: Ints, first_row: int = 0) -> None:
         self._unjudged.append((turn, tick, cars, first_row))
@@ -100,6 +108,9 @@ class PendingTurns:
                 for turn, tick, cars in self._owed
                 if turn.latency_ms is not None
             ]
+            for turn, _, cars in self._owed:
+                if self._on_wait and turn.waited_ms is not None:
+                    self._on_wait(len(cars), turn.waited_ms)
             self._owed = [entry for entry in self._owed if entry[0].owed]
         unjudged, self._unjudged = self._unjudged, []
         for entry in unjudged:
@@ -110,4 +121,6 @@ class PendingTurns:
             events += turn.verdicts(tick, cars, first_row)
             if turn.owed:
                 self._owed.append((turn, tick, cars))
+            elif self._on_wait and turn.waited_ms is not None:
+                self._on_wait(len(cars), turn.waited_ms)
         return events

@@ -1,4 +1,4 @@
-"""The loop without a clock: drivers in this process, whose answers are never late."""
+"""The loop without a clock: a tick takes as long as its answers do."""
 
 from collections.abc import Iterator, Sequence
 from typing import Protocol
@@ -27,7 +27,11 @@ class Rules(Protocol):
     def step(self) -> None: ...
 
 
-def rollout(rules: Rules, cars: LocalCars) -> Iterator[None]:
+class Cars(Protocol):
+    def ask(self, tick: int, running: Sequence[int] | Ints, states: Floats) -> list[Verdict]: ...
+
+
+def rollout(rules: Rules, cars: Cars) -> Iterator[None]:
     """Pauses before each step. The states are then those that the step acts on."""
     while not rules.is_over:
         for verdict in cars.ask(rules.tick, rules.running, rules.states):

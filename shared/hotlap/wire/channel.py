@@ -9,8 +9,7 @@ import asyncio
 import collections
 import contextlib
 from collections.abc import Callable, Sequence
-from time import perf_counter_ns
-from typing import TypeAlias, cast
+from typing import TypeAlias
 
 from websockets.exceptions import PayloadTooBig
 from websockets.frames import BINARY, CLOSE, CONT, PONG, TEXT, CloseCode, Frame
@@ -20,7 +19,7 @@ from hotlap.errors import HotlapError
 from hotlap.latency.referee import Moment
 from hotlap.wire.rate_limit import RateLimit
 from hotlap.wire.refusal import Refused
-from hotlap.wire.stamps import StampedSocket
+from hotlap.wire.timed_stream import TimedStream
 
 MAX_FRAME_BYTES = 4 * 2**20
 QUEUED_MESSAGES = 16  # beyond these, a reader that is behind makes its peer wait
@@ -30,8 +29,6 @@ READ_SHARE, MIN_READ_BYTES, MAX_READ_BYTES = 32, 512, 2**18
 # Pings, pongs and fragments of under so many bytes cost a parse each, and carry next to nothing.
 TINY_BYTES, TINY_FRAMES_PER_S, TINY_FRAMES = 128, 20, 100
 PIECE_BYTES = 2**16
-# What lies in the socket has been read within this many passes of the event loop, TLS and all.
-LOOK_PASSES = 6
 
 Message: TypeAlias = bytes | str
 Buffer: TypeAlias = bytes | memoryview
@@ -45,7 +42,7 @@ class TooBig(ChannelClosed):
     """The other side began a message beyond the limit. It was not read."""
 
 
-class Channel(asyncio.BufferedProtocol):
+class Channel(TimedStream):
     close_timeout_s = 0.2
 
     def __init__(self, protocol: Protocol, max_size: int) -> None:
@@ -62,8 +59,6 @@ class Channel(asyncio.BufferedProtocol):
         self._lost = asyncio.Event()
         self._fragments: list[Frame] = []
         self._tiny_frames = RateLimit(TINY_FRAMES_PER_S, TINY_FRAMES)
-        self._reads = 0
-        self._read_all = False  # the message in hand is the last of all that had arrived
         self.limit(max_size)
 
     def limit(self, max_size: int) -> None:
@@ -71,6 +66,7 @@ class Channel(asyncio.BufferedProtocol):
         self._protocol.max_message_size = max_size
         size = min(max(max_size // READ_SHARE, MIN_READ_BYTES), MAX_READ_BYTES)
         self._buffer = memoryview(bytearray(size))
+        self._look_reads = 2 * max(READ_SHARE, max_size >> 16)  # as its largest message would need
 
     def send(self, message: Message) -> None:
         """Never waits. On a connection that has ended it does nothing: the reader is told why."""
@@ -155,47 +151,10 @@ class Channel(asyncio.BufferedProtocol):
             self._write()
         self._end(ChannelClosed(str(refusal or "the connection was closed")))
 
-    # Timing
-
-    def start_stamping(self) -> bool:
-        """Returns whether the kernel will stamp this connection's messages."""
-        if self._socket is not None and self.error is None:
-            self._socket.start_stamping()
-        return self._socket is not None and self._socket.stamping
-
     def send_timed(self, message: bytes) -> Moment:
-        before_ns = perf_counter_ns()
-        self.send(message)
-        after_ns = perf_counter_ns()
-        while self._socket and (left_ns := self._socket.departure_ns()) is not None:
-            if before_ns <= left_ns <= after_ns:  # else it is the stamp of something earlier
-                return Moment(left_ns, left_ns)
-        # What holds a request back after the write is the network, or a peer that does not read.
-        return Moment(before_ns, after_ns)
-
-    def arrival(self) -> Moment:
-        """Of the message that the listener is being handed."""
-        now_ns = perf_counter_ns()
-        stamp_ns = self._socket.arrival_ns() if self._socket else None
-        if stamp_ns is None:
-            return Moment(0, now_ns)
-        return Moment(stamp_ns if self._read_all else 0, stamp_ns)
-
-    async def catch_up(self) -> None:
-        """Returns when all that had arrived before the call has been handed over."""
-        quiet_passes, reads = 0, self._reads
-        # A peer that never stops sending gets the reads that its largest message would need.
-        enough = reads + 2 * max(READ_SHARE, (self._protocol.max_message_size or 0) >> 16)
-        while quiet_passes < LOOK_PASSES and reads < enough:
-            await asyncio.sleep(0)
-            quiet_passes, reads = quiet_passes + 1 if reads == self._reads else 0, self._reads
+        return self.timed(self.send, message)
 
     # What the transport calls
-
-    def connection_made(self, transport: asyncio.BaseTransport) -> None:
-        self._transport = cast(asyncio.Transport, transport)
-        wrapper = transport.get_extra_info("socket")
-        self._socket = wrapper and StampedSocket.with_descriptor(wrapper.fileno())
 
     def get_buffer(self, sizehint: int) -> memoryview:
         return self._buffer

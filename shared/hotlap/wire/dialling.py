@@ -1,25 +1,24 @@
 """Opens a channel to an address: through no proxy, and following no redirect."""
 
 import asyncio
+import contextlib
 import functools
 import os
 import re
 import socket
 import ssl
-from collections.abc import Awaitable, Callable
-from typing import TypeAlias
+from collections.abc import AsyncIterator
 
 from websockets.client import ClientProtocol
-from websockets.exceptions import InvalidURI, WebSocketException
+from websockets.exceptions import WebSocketException
 from websockets.uri import WebSocketURI, parse_uri
 
 from hotlap.errors import HotlapError
 from hotlap.wire.channel import MAX_FRAME_BYTES, Channel, ChannelClosed
 from hotlap.wire.stamps import StampedSocket
+from hotlap.wire.timed_stream import TimedStream
 
 OPEN_TIMEOUT_S = 3.0
-
-Dial: TypeAlias = Callable[[], Awaitable[Channel]]
 
 
 def api_key_in(variable: str | None) -> str | None:
@@ -27,14 +26,6 @@ def api_key_in(variable: str | None) -> str | None:
     if variable and not os.environ.get(variable):
         raise HotlapError(f"the variable {variable} holds no API key")
     return os.environ[variable] if variable else None
-
-
-def check_address(url: str) -> str:
-    try:
-        parse_uri(url)
-    except (InvalidURI, ValueError) as error:
-        raise HotlapError(f"'{url}' is not an address like ws://host:port") from error
-    return url
 
 
 def public_address(url: str) -> str:
@@ -47,13 +38,30 @@ async def dial(
     url: str, api_key: str | None = None, max_size: int = MAX_FRAME_BYTES, cookie: str = ""
 ) -> Channel:
     headers = {"Authorization": api_key and f"Api-Key {api_key}", "Cookie": cookie}
+    async with reaching(url):
+        return await _open(parse_uri(url), {k: v for k, v in headers.items() if v}, max_size)
+
+
+@contextlib.asynccontextmanager
+async def reaching(url: str) -> AsyncIterator[None]:
+    """Gives the block a time limit, and puts its failure into words."""
     try:
         async with asyncio.timeout(OPEN_TIMEOUT_S):
-            return await _open(parse_uri(url), {k: v for k, v in headers.items() if v}, max_size)
+            yield
     except (OSError, UnicodeError, WebSocketException, ChannelClosed) as error:
         causes = {ConnectionRefusedError: "connection refused", TimeoutError: "it does not answer"}
         cause = causes.get(type(error), error)  # type: ignore[arg-type]
         raise ChannelClosed(f"cannot reach {public_address(url)}: {cause}") from error
+
+
+async def open_stream(stream: TimedStream, host: str, port: int, *, secure: bool) -> None:
+    context = await asyncio.to_thread(_tls_context) if secure else None
+    await asyncio.get_running_loop().create_connection(
+        lambda: stream,
+        sock=await _connect(host, port),
+        ssl=context,
+        server_hostname=host if context else None,
+    )
 
 
 async def _open(uri: WebSocketURI, headers: dict[str, str], max_size: int) -> Channel:
@@ -61,13 +69,8 @@ async def _open(uri: WebSocketURI, headers: dict[str, str], max_size: int) -> Ch
     request = protocol.connect()
     request.headers.update(headers)
     protocol.send_request(request)
-    context = await asyncio.to_thread(_tls_context) if uri.secure else None
-    _, channel = await asyncio.get_running_loop().create_connection(
-        lambda: Channel(protocol, max_size),
-        sock=await _connect(uri.host, uri.port),
-        ssl=context,
-        server_hostname=uri.host if context else None,
-    )
+    channel = Channel(protocol, max_size)
+    await open_stream(channel, uri.host, uri.port, secure=uri.secure)
     try:
         await channel.opened()
     except BaseException:

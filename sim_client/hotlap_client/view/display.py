@@ -15,6 +15,7 @@ class Display:
     rematch: bool = True
     whole_track: bool = False
     telemetry: bool = False
+    hints: bool = True  # of the keys
     lost: bool = False
     leaving: bool = False  # they are being asked if they mean it
     editor: RaceEditor | None = None

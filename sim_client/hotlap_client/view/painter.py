@@ -74,7 +74,8 @@ class Painter:
             hud.draw_minimap(canvas, state, circuit, poses)
         if display.telemetry:
             telemetry.draw_telemetry(canvas, state, display)
-        hud.draw_keys(canvas, state, display)
+        if display.hints:
+            hud.draw_keys(canvas, state, display)
         cards.draw_card(canvas, state, display)
         hud.draw_messages(canvas, state, display, now)
 

@@ -7,7 +7,6 @@ import pytest
 from pydantic import BaseModel
 
 from hotlap.errors import HotlapError
-from hotlap.files import archive
 from hotlap.files.archive import pack_archive, read_archive, write_atomically
 
 
@@ -38,11 +37,10 @@ def test_pickles_are_never_loaded(path):
         read_archive(path)
 
 
-def test_a_file_that_unpacks_past_the_limit_is_refused(path, monkeypatch):
-    monkeypatch.setattr(archive, "MAX_UNPACKED_BYTES", 2**20)
+def test_a_file_that_unpacks_past_the_limit_is_refused(path):
     np.savez_compressed(path, s=np.zeros(2**18))
     with pytest.raises(HotlapError, match="more than 1 MiB"):
-        read_archive(path)
+        read_archive(path, max_bytes=2**20)
 
 
 def test_a_full_disk_leaves_the_old_file_and_no_litter(path, monkeypatch):

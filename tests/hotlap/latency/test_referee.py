@@ -130,7 +130,7 @@ def test_a_late_answer_is_never_used_but_its_latency_is_recorded():
     referee.reply(answer(id=0), stamped(25))
     events = pending.collect()
     assert all(isinstance(event, Overdue) for event in events) and turn.plans is None
-    assert [(event.turn, event.latency_ms) for event in events] == [(0, 25), (1, 8)]
+    assert [(event.turn, event.latency_ms) for event in events] == [(0, 25)]
     assert pending.collect() == [] and referee.begin(Turn(), 2, 33 * MS)
 
 
@@ -201,7 +201,7 @@ def test_an_answer_owed_for_two_seconds_or_three_turns_ends_the_connection(budge
     assert referee.connected and referee.look_at_ns == redial_ms * MS
     referee.found_nothing(redial_ms * MS)
     assert not referee.connected
-    assert (turn.latency_ms, skipped.latency_ms) == (redial_ms, redial_ms - 1000)
+    assert (turn.latency_ms, skipped.waited_ms) == (redial_ms, redial_ms - 1000)
 
 
 def test_lockstep_waits_a_minute_for_the_first_answer_and_ten_seconds_for_the_others():

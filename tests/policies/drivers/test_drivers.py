@@ -6,9 +6,7 @@ import threading
 from pathlib import Path
 
 import numpy as np
-import onnx
 import pytest
-from onnx import TensorProto, helper, numpy_helper
 from websockets.sync.server import serve
 
 from hotlap.errors import HotlapError
@@ -20,32 +18,23 @@ from hotlap_policies.drivers.spec import DriverSpec
 from hotlap_policies.evaluation.laps import evaluate
 from hotlap_policies.evaluation.runs import Trial
 from support.courses import ring
+from support.onnx_models import write_onnx
 from support.processes import running
 from support.services import scripted_services, sound
 
 STATES = np.random.default_rng(0).random((5, 9), np.float32)
-WEIGHTS = np.random.default_rng(1).normal(0, 0.3, (9, 2)).astype(np.float32)
 CODE = """
 def act(state):
     return state[5] - state[1], 0.5
 
 class Act:
     __call__ = staticmethod(act)
+
+def many(states):
+    return states[:, [5, 1]] / 2
+
+many.batch = True
 """
-
-
-def write_onnx(path, shape=("n", 9), weights=WEIGHTS):
-    graph = helper.make_graph(
-        [helper.make_node("MatMul", ["state", "weights"], ["action"])],
-        "linear",
-        [helper.make_tensor_value_info("state", TensorProto.FLOAT, shape)],
-        [helper.make_tensor_value_info("action", TensorProto.FLOAT, None)],
-        [numpy_helper.from_array(weights, "weights")],
-    )
-    onnx.save(
-        helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=9), path
-    )
-    return str(path)
 
 
 def actions_of(driver, cars):
@@ -55,7 +44,17 @@ def actions_of(driver, cars):
 
 
 @pytest.mark.parametrize(
-    "spec", ["rules", "keyboard", "mlp", "model.npz", "code.py:act", "code.py:Act", "linear.onnx"]
+    "spec",
+    [
+        "rules",
+        "keyboard",
+        "mlp",
+        "model.npz",
+        "code.py:act",
+        "code.py:Act",
+        "code.py:many",
+        "linear.onnx",
+    ],
 )
 def test_a_driver_answers_alike_alone_in_company_and_as_a_service(spec, tmp_path):
     write_onnx(tmp_path / "linear.onnx")
@@ -66,25 +65,10 @@ def test_a_driver_answers_alike_alone_in_company_and_as_a_service(spec, tmp_path
         together = actions_of(local, range(5))
         assert actions_of(local, [3]).tobytes() == together[3].tobytes()
         assert actions_of(remote, range(5)).tobytes() == together.tobytes()
+        assert (
+            remote.batch == local.batch == (spec not in ("keyboard", "code.py:act", "code.py:Act"))
+        )
         assert (remote.name, remote.model_sha256) == (local.name, local.model_sha256)
-
-
-@pytest.mark.parametrize("shape", [("n", 9), (1, 9), (9,)])
-def test_an_onnx_model_gives_its_own_numbers(shape, tmp_path):
-    driver = load_driver(write_onnx(tmp_path / "m.onnx", shape))
-    assert actions_of(driver, range(5)) == pytest.approx(
-        (STATES @ WEIGHTS).clip([-1, 0], 1), abs=1e-6
-    )
-
-
-def test_an_onnx_model_of_the_wrong_shape_is_refused_at_load(tmp_path):
-    with pytest.raises(HotlapError, match=r"input has shape \['n', 7\], not \[9\]"):
-        load_driver(write_onnx(tmp_path / "m.onnx", ("n", 7), WEIGHTS[:7]))
-    with pytest.raises(HotlapError, match=r"actions have shape \(1, 3\)"):
-        load_driver(write_onnx(tmp_path / "m.onnx", weights=np.ones((9, 3), np.float32)))
-    (tmp_path / "m.onnx").write_text("no model")
-    with pytest.raises(HotlapError, match="not a usable ONNX model"):
-        load_driver(str(tmp_path / "m.onnx"))
 
 
 @pytest.mark.parametrize(
@@ -102,6 +86,12 @@ def test_what_a_driver_means(text, kind, file, attribute, budget_ms):
     spec = DriverSpec.parse(text, Path("lists"))
     assert (spec.kind, spec.attribute, spec.budget_ms) == (kind, attribute, budget_ms)
     assert spec.file == (file and Path("lists") / file) and "secret" not in spec.name
+
+
+@pytest.mark.parametrize(("name", "how"), [("a.pt", "torch.onnx.export"), ("a.ZIP", "examples/")])
+def test_a_framework_s_own_file_is_refused_with_how_to_export_it(name, how):
+    with pytest.raises(HotlapError, match=f"{name}: export it as ONNX first.*{how}"):
+        load_driver(name)
 
 
 def test_a_budget_that_would_do_nothing_is_refused():

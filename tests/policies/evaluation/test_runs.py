@@ -45,7 +45,9 @@ def test_each_mark_has_its_edge():
 
     def marks(finished, lateral, lap_s):
         changes = {"finished": finished, "lateral": lateral, "lap_s": lap_s}
-        return list(Marks.of(lap.model_copy(update=changes), 100).model_dump().values())
+        return list(
+            Marks.of(lap.model_copy(update=changes), 100).model_dump(exclude_none=True).values()
+        )
 
     assert marks(8, 0.149, 130) == [True] * 4
     assert marks(7, 0.15, 131) == [False] * 4

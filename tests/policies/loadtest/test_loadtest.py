@@ -8,6 +8,7 @@ from hotlap.latency.budget import Budget
 from hotlap.latency.referee import Moment, Referee, Reply
 from hotlap.latency.verdict import Outcome, PendingTurns, Turn, Verdict
 from hotlap_policies.loadtest.load import Load
+from hotlap_policies.loadtest.report import verdict
 from hotlap_policies.loadtest.samples import Samples
 from hotlap_policies.loadtest.search import find_max
 from hotlap_policies.loadtest.summary import summarise, upper_bound
@@ -17,7 +18,8 @@ MS = 10**6
 
 def made_up_run(takes_ms, cars=4, lateness_ms=0.2):
     """Ten seconds against a service that takes `takes_ms(turn)`, with no clock."""
-    referee, samples, pending, due_ns = Referee(Budget(10)), Samples(), PendingTurns(), None
+    referee, samples, due_ns = Referee(Budget(10)), Samples(), None
+    pending = PendingTurns(samples.record_wait)
     reply = Reply(np.zeros((cars, 1, 2), np.float32), infer_ms=0.5)
     referee.connect()
     for tick in range(601):
@@ -48,12 +50,23 @@ def test_percentiles_of_a_known_delay():
 def test_one_freeze_of_a_second_is_a_tenth_of_the_turns_and_shows_in_p99():
     summary = made_up_run(lambda turn: 999 if turn == 300 else 1)
     assert summary.miss_rate == 0.1 and summary.miss_causes == {"late": 4, "owed": 236}
-    assert summary.latency_ms.p99 == pytest.approx(899) and summary.latency_ms.p50 == 1
+    assert summary.turn_ms.p99 == pytest.approx(899) and summary.turn_ms.p50 == 1
+    assert (summary.latency_ms.p99, summary.latency_ms.max) == (1, 999)
+
+
+def test_a_service_that_is_always_late_does_not_hold_and_no_answer_seems_quicker_than_it_was():
+    summary = made_up_run(lambda turn: 25)
+    assert summary.holds is False and set(summary.latency_quantiles_ms) == {25}
+    assert (summary.latency_ms.p50, summary.skipped_wait_ms.p50) == (25, 8.333)
+    assert verdict(summary).startswith("made up does not hold 10 ms for 4 cars: 100.00%")
+    lone = summary.model_copy(update={"cars": 1, "max_cars": 0})
+    assert "does not hold 10 ms even for 1 car:" in verdict(lone)
+    assert verdict(made_up_run(lambda turn: 1)).startswith("made up holds 10 ms for 4 cars")
 
 
 def test_a_generator_that_falls_behind_spoils_the_run():
     summary = made_up_run(lambda turn: 1, lateness_ms=40)
-    assert not summary.valid and not summary.holds and "40 ms behind" in summary.invalid_because
+    assert not summary.valid and summary.holds is None and "40 ms behind" in verdict(summary)
 
 
 def test_answers_that_the_generator_could_not_time_spoil_the_run():

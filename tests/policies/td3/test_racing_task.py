@@ -8,11 +8,11 @@ from hotlap.setting import DEFAULT_SETTING
 from hotlap.tracks.catalog import SHIPPED, load_track, load_tracks
 from hotlap.tracks.options import TrackOptions
 from hotlap_policies.drivers import load_driver
+from hotlap_policies.evaluation.ideal import racing_line, reference_lap_s, segment_times
 from hotlap_policies.evaluation.laps import evaluate
 from hotlap_policies.evaluation.runs import Trial
 from hotlap_policies.td3.critic_hints import HINT_SIGNS, CriticHints
 from hotlap_policies.td3.job import Job
-from hotlap_policies.td3.reference import racing_line, reference_lap_s, segment_times
 from hotlap_policies.td3.traffic import PASS_M
 from hotlap_policies.td3.training import Trainer, make_task
 from support.courses import ring

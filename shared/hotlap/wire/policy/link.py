@@ -14,9 +14,10 @@ from hotlap.latency.referee import FIRST_ANSWER_S, Referee, Reply
 from hotlap.latency.verdict import Turn
 from hotlap.policy import Driver
 from hotlap.setting import Setting
-from hotlap.wire.channel import Channel, ChannelClosed, Message, TooBig
-from hotlap.wire.dialling import OPEN_TIMEOUT_S, Dial
+from hotlap.wire.channel import ChannelClosed, Message, TooBig
+from hotlap.wire.dialling import OPEN_TIMEOUT_S
 from hotlap.wire.pacing import sleep_until
+from hotlap.wire.policy.addresses import Dial, PolicyChannel
 from hotlap.wire.policy.messages import (
     ERROR_TEXT_BYTES,
     Metadata,
@@ -63,7 +64,7 @@ def first_answer_notice(name: str) -> str:
 
 
 async def greet(
-    channel: Channel, setting: Setting | None, seconds: float = OPEN_TIMEOUT_S
+    channel: PolicyChannel, setting: Setting | None, seconds: float = OPEN_TIMEOUT_S
 ) -> Metadata:
     """Reads a service's metadata, and refuses one that was made for another setting."""
     try:
@@ -86,7 +87,7 @@ class Link:
         self.up = asyncio.Event()
         self.question = Question()  # the latest that was sent
         self._service, self._setting = service, setting
-        self._channel: Channel | None = None
+        self._channel: PolicyChannel | None = None
         self._stamped = False
         self._last_id = -1
         self._batch_size: int | None = None

@@ -117,7 +117,8 @@ def read_reply(
             reply.id = reply.id.get(b"data", reply.id)  # a NumPy scalar
         if "actions" not in fields:
             raise WireError("the reply has no 'actions'")
-        reply.plans, reply.non_finite = usable(_plans(fields["actions"], batch_size))
+        reply.unclipped = _plans(fields["actions"], batch_size)
+        reply.plans, reply.non_finite = usable(reply.unclipped)
     except HotlapError as error:
         reply.reason = str(error)
     return reply
@@ -148,7 +149,7 @@ def _infer_ms(timing: object) -> float | None:
 
 def _error_line(text: str) -> str:
     """A service may send a whole traceback, whose last line says the most."""
-    line = text.strip().rpartition("\n")[2][:200]
+    line = text.strip().rpartition("\n")[2][:300]
     return "the service said: " + _printable(line)
 
 

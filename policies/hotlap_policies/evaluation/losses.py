@@ -1,0 +1,73 @@
+"""Where a driver loses time to the ideal lap."""
+
+import itertools
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from pydantic import BaseModel
+from scipy.signal import find_peaks
+
+from hotlap.arrays import Doubles, Ints
+from hotlap.setting import Car
+from hotlap.tracks.geometry import lengths, steps
+from hotlap.tracks.track import Track
+from hotlap_policies.evaluation.ideal import racing_line, segment_times
+from hotlap_policies.evaluation.line import Line
+
+CORNER_MPS = 2.0  # a corner is where the ideal driver slows down by this much
+
+
+class Corner(BaseModel):
+    """It runs from where the ideal driver brakes for it to where they brake for the next."""
+
+    number: int
+    apex_m: float  # along the track
+    ideal_s: float
+    lost_s: float | None  # None if no run has covered it all
+
+
+@dataclass(frozen=True, eq=False)
+class IdealLap:
+    track: Track
+    stations_m: Doubles  # the middle of each of its even segments
+    times_s: Doubles
+    apexes: Ints  # the slowest segment of each corner
+    corner_of: Ints  # each segment
+
+    @classmethod
+    def of(cls, track: Track, car: Car) -> Self:
+        line = racing_line(track, car)
+        times = segment_times(line, car)
+        count, speeds = len(times), lengths(steps(line)) / times
+        first = int(np.argmax(speeds))  # from there, no corner lies across the ends
+        rolled = np.roll(speeds, -first)
+        apexes = find_peaks(-np.append(rolled, rolled[0]), prominence=CORNER_MPS)[0]
+        apexes = apexes if len(apexes) else np.argmin(rolled, keepdims=True)
+        edges = [a + np.argmax(rolled[a:b]) for a, b in itertools.pairwise(apexes)]
+        corner_of = np.roll(np.searchsorted(edges, np.arange(count), side="right"), first)
+        apexes = (apexes + first) % count
+        stations = (np.arange(count) + 0.5) * track.length_m / count
+        return cls(track, stations, times, np.sort(apexes), apexes.argsort().argsort()[corner_of])
+
+    @property
+    def lap_s(self) -> float:
+        return float(self.times_s.sum())
+
+    @property
+    def speeds_mps(self) -> Doubles:
+        """Along the centre line, as those of a `Line` are."""
+        return self.track.length_m / len(self.times_s) / self.times_s
+
+    def corners(self, line: Line) -> list[Corner]:
+        times = self.times_s * self.speeds_mps / line.at(self.stations_m)[1]
+        ideal, taken = (np.bincount(self.corner_of, each) for each in (self.times_s, times))
+        return [
+            Corner(
+                number=at + 1,
+                apex_m=round(self.stations_m[apex]),
+                ideal_s=round(ideal[at], 2),
+                lost_s=round(taken[at] - ideal[at], 2) if np.isfinite(taken[at]) else None,
+            )
+            for at, apex in enumerate(self.apexes)
+        ]
