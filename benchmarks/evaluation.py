@@ -1,4 +1,7 @@
-"""`hotlap eval` of one Python function: in the process, and as a service. Whole commands."""
+"""`hotlap eval` of one Python function: in the process, and as a service. Whole commands.
+
+Each is the quicker of two runs.
+"""
 
 from time import perf_counter
 
@@ -15,7 +18,7 @@ def many(states):
 
 many.batch = True
 """
-TRIES = 3
+TRIES = 2
 
 
 def best_s(*arguments: object) -> float:
@@ -33,7 +36,7 @@ def run(inputs: Inputs) -> None:
     for name, tracks in (("act", ["--track", "oval"]), ("act", []), ("many", [])):
         with running("policy", f"{code}:{name}", "--port", 0) as service:
             here = best_s(f"{code}:{name}", *tracks)
-            there = [best_s(service.url, *tracks, *more) for more in ([], ["--lockstep"])]
+            there = best_s(service.url, *tracks)
         what = f"{'a batch' if name == 'many' else 'car by car'}, {10 if tracks else 50} starts"
-        rows.append([what, f"{here:.1f}", *(f"{s:.1f} ({s / here:.1f} x)" for s in there)])
-    print_table("Seconds", ["<function", "in the process", "over ws://", "with --lockstep"], rows)
+        rows.append([what, f"{here:.1f}", f"{there:.1f}", f"{there / here:.1f}"])
+    print_table("Seconds", ["<function", "in the process", "over ws://", "ratio"], rows)

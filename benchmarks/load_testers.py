@@ -2,7 +2,7 @@
 
 It answers in 5 ms, and freezes for 1 s once in a run of 10 s. A car that asks 60 times a second
 therefore has no answer for a tenth of its turns. Each tester has one connection; Hotlap and Locust
-ask at that rate, and wrk as fast as it can. Locust comes with the bench extra; install wrk yourself.
+ask at that rate, and wrk as fast as it can. The bench extra has Locust, and not wrk.
 """
 
 import csv

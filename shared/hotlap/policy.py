@@ -27,8 +27,11 @@ class Fleet(Protocol):
     def ask(self, cars: Ints, states: Floats) -> NDArray[Any]:
         """Their plans (cars, rows, 2), unclipped, however long they take."""
 
-    def ask_timed(self, car: int, state: Floats) -> Turn:
-        """One car's turn under the budget. It returns only when the answer has come."""
+    def ask_timed(self, cars: Ints, states: Floats) -> Turn:
+        """Asks the first alone, under the budget, and waits for its answer however late.
+
+        Only if that is GOOD are the others asked, and `unclipped` then has the plans of all.
+        """
 
 
 @dataclass(frozen=True)

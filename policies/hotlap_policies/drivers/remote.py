@@ -58,8 +58,8 @@ class _Fleet:
     def ask(self, cars: Ints, states: Floats) -> NDArray[Any]:
         return _run(self._links.ask(cars, states, self.budget))
 
-    def ask_timed(self, car: int, state: Floats) -> Turn:
-        return _run(self._links.ask_timed(car, state, self.budget))
+    def ask_timed(self, cars: Ints, states: Floats) -> Turn:
+        return _run(self._links.ask_timed(cars, states, self.budget))
 
 
 class _Links:
@@ -92,14 +92,16 @@ class _Links:
                 plans.append(self._plans(question))
         return join_plans(plans)
 
-    async def ask_timed(self, car: int, state: Floats, budget: Budget) -> Turn:
-        link = await self._link(0 if self._batch else car, budget)
+    async def ask_timed(self, cars: Ints, states: Floats, budget: Budget) -> Turn:
+        link = await self._link(0 if self._batch else int(cars[0]), budget)
         link.referee.lockstep = False
-        turn = link.ask(0, state[None] if self._batch else state)
+        turn = link.ask(0, states[:1] if self._batch else states[0])
         await link.answered()
         link.referee.lockstep = True
         if turn.outcome is not Outcome.LATE:
-            self._plans(turn)
+            first = self._plans(turn)
+            if turn.outcome is Outcome.GOOD and len(cars) > 1:
+                turn.unclipped = join_plans([first, await self.ask(cars[1:], states[1:], budget)])
         return turn
 
     def _plans(self, turn: Turn) -> NDArray[Any]:

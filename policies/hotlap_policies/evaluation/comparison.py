@@ -42,7 +42,7 @@ def rows(assessments: Sequence[Assessment]) -> list[list[str]]:
             f"{one.trial.budget.ms:g}",
             ranged(one.finished, ".0%"),
             ranged(one.ideal_ratio, ".3f"),
-            "" if one is first else ranged(one.slower_than(first), "+.1%"),
+            "" if one is first else ranged(one.slower_than(first), "+z.1%"),
             f"{one.miss_rate:.1%}",
         ]
         for one in assessments

@@ -3,7 +3,6 @@
 from time import perf_counter
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
 from hotlap.arrays import Floats, Ints
@@ -24,12 +23,15 @@ class LocalFleet:
             [self._call(car, states[at : at + 1]) for at, car in enumerate(cars.tolist())]
         )
 
-    def ask_timed(self, car: int, state: Floats) -> Turn:
+    def ask_timed(self, cars: Ints, states: Floats) -> Turn:
         began = perf_counter()
-        plans = self.ask(np.array([car]), state[None])
+        plans = self.ask(cars[:1], states[:1])
         ms = (perf_counter() - began) * 1000
-        outcome = Outcome.LATE if ms > self._budget.ms else Outcome.GOOD
-        return Turn(outcome, latency_ms=ms, unclipped=plans)
+        if ms > self._budget.ms:
+            return Turn(Outcome.LATE, latency_ms=ms)
+        if len(cars) > 1:
+            plans = join_plans([plans, self.ask(cars[1:], states[1:])])
+        return Turn(Outcome.GOOD, latency_ms=ms, unclipped=plans)
 
     def _call(self, car: int, states: Floats) -> NDArray[Any]:
         if car not in self._policies:

@@ -6,7 +6,6 @@ from typing import Self
 
 import numpy as np
 from pydantic import BaseModel
-from scipy.signal import find_peaks
 
 from hotlap.arrays import Doubles, Ints
 from hotlap.setting import Car
@@ -42,8 +41,7 @@ class IdealLap:
         count, speeds = len(times), lengths(steps(line)) / times
         first = int(np.argmax(speeds))  # from there, no corner lies across the ends
         rolled = np.roll(speeds, -first)
-        apexes = find_peaks(-np.append(rolled, rolled[0]), prominence=CORNER_MPS)[0]
-        apexes = apexes if len(apexes) else np.argmin(rolled, keepdims=True)
+        apexes = np.array(_dips([*rolled, rolled[0]]) or [int(np.argmin(rolled))])
         edges = [a + np.argmax(rolled[a:b]) for a, b in itertools.pairwise(apexes)]
         corner_of = np.roll(np.searchsorted(edges, np.arange(count), side="right"), first)
         apexes = (apexes + first) % count
@@ -71,3 +69,17 @@ class IdealLap:
             )
             for at, apex in enumerate(self.apexes)
         ]
+
+
+def _dips(speeds: list[float]) -> list[int]:
+    """Importing SciPy's peak finder would take longer than a whole evaluation."""
+    dips, top, low = [], speeds[0], 0
+    for at, speed in enumerate(speeds):
+        if min(top, speed) - speeds[low] >= CORNER_MPS:
+            dips.append(low)
+            top, low = speed, at
+        elif speed > top:
+            top, low = speed, at
+        elif speed < speeds[low]:
+            low = at
+    return dips

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from hotlap.arrays import Floats, Ints
 from hotlap.latency.percentiles import Percentiles
 from hotlap.latency.verdict import Outcome, Turn, Verdict
-from hotlap.policy import Driver, join_plans, usable
+from hotlap.policy import Driver, usable
 from hotlap.setting import TICK_RATE
 from hotlap_policies.evaluation.fleet import LocalFleet
 from hotlap_policies.evaluation.runs import Trial
@@ -63,14 +63,13 @@ class Turns:
         if not self._trial.timed or tick == 0:
             return verdicts + self._judge(tick, cars, self._fleet.ask(cars, states[cars]))
 
-        lead, others = self._fleet.ask_timed(int(cars[0]), states[cars[0]]), cars[1:]
+        lead = self._fleet.ask_timed(cars, states[cars])
         if lead.latency_ms is not None:
             self._latencies_ms.append(lead.latency_ms)
         if lead.outcome is not Outcome.GOOD or lead.unclipped is None:
             self._owed_until[cars] = tick + (lead.latency_ms or 0) * TICK_RATE / 1000
             return [*verdicts, Verdict(tick, cars, lead.outcome)]
-        rest = [self._fleet.ask(others, states[others])] if len(others) else []
-        return verdicts + self._judge(tick, cars, join_plans([lead.unclipped, *rest]))
+        return verdicts + self._judge(tick, cars, lead.unclipped)
 
     def _judge(self, tick: int, cars: Ints, plans: NDArray[Any]) -> list[Verdict]:
         trial, turn = self._trial, Turn(Outcome.GOOD, *usable(plans))

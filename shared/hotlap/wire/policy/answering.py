@@ -1,10 +1,8 @@
 """The service's side of the policy protocol, for one connection."""
 
-import asyncio
 import functools
 import logging
 from collections.abc import Awaitable, Callable
-from concurrent.futures import ThreadPoolExecutor
 from time import perf_counter
 from typing import Any
 
@@ -14,6 +12,7 @@ from numpy.typing import NDArray
 from hotlap.errors import HotlapError
 from hotlap.latency.budget import DEFAULT_BUDGET
 from hotlap.policy import Driver, Policy, as_plans
+from hotlap.system.call_thread import CallThread
 from hotlap.wire.channel import Channel, Message
 from hotlap.wire.codec import WireError
 from hotlap.wire.policy.messages import Metadata, Request, pack_reply
@@ -41,7 +40,7 @@ class Answerer:
 
     async def converse(self, channel: Channel) -> None:
         # Code that is not ours may block, so each of its cars gets a thread to block.
-        thread = None if self._driver.batch else ThreadPoolExecutor(1)
+        thread = None if self._driver.batch else CallThread()
         try:
             await self._answer(channel, thread)
         except HotlapError as error:
@@ -49,12 +48,12 @@ class Answerer:
                 self._complain(channel, error)
         finally:
             if thread is not None:
-                thread.shutdown(wait=False)
+                thread.stop()
             await channel.close()
 
-    async def _answer(self, channel: Channel, thread: ThreadPoolExecutor | None) -> None:
-        driver, in_thread = self._driver, asyncio.get_running_loop().run_in_executor
-        policy = driver.start() if thread is None else await in_thread(thread, driver.start)
+    async def _answer(self, channel: Channel, thread: CallThread | None) -> None:
+        driver = self._driver
+        policy = driver.start() if thread is None else await thread.call(driver.start)
         channel.send(Metadata.of(driver).pack())
         if thread is None and self._linger is None:
             # Within the read itself, which spares the answer a pass of the event loop.
@@ -67,7 +66,7 @@ class Answerer:
             if thread is None:
                 actions = self._act(policy, request)
             else:
-                actions = await in_thread(thread, self._act, policy, request)
+                actions = await thread.call(functools.partial(self._act, policy, request))
             if self._linger is not None:
                 await self._linger()
             self._reply(channel, request, actions, began)

@@ -24,6 +24,8 @@ _SAFE = "/%:@!$&'()*+,;=?"
 class Endpoint:
     """Plain JSON: a state under one key, and the action under another or by itself."""
 
+    _NOT_FOUND = "it takes no POST at that path; check the path, or use ws:// for a WebSocket"
+
     def __init__(self, url: str, api_key: str | None) -> None:
         parts = urllib.parse.urlsplit(url)
         if not parts.hostname:
@@ -91,7 +93,7 @@ class Endpoint:
         elif status in (401, 403):
             cure = "it wants a key, or another one; see --api-key"
         elif status in (404, 405, 426, 501):
-            cure = "it takes no POST at that path; check the path, or use ws:// for a WebSocket"
+            cure = self._NOT_FOUND
         else:
             cure = "redirects are not followed; give the final address" * (300 <= status < 400)
         phrase = http.HTTPStatus(status).phrase if status in list(http.HTTPStatus) else ""
@@ -107,6 +109,7 @@ class Endpoint:
 class _OpenInference(Endpoint):
     """The Open Inference Protocol, of KServe, Triton and MLServer."""
 
+    _NOT_FOUND = "it serves no model of that name and version"
     _datatype, _is_flat = "FP32", False
 
     def greeting(self) -> h11.Request:

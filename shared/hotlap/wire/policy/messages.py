@@ -150,7 +150,7 @@ def _infer_ms(timing: object) -> float | None:
 def _error_line(text: str) -> str:
     """A service may send a whole traceback, whose last line says the most."""
     line = text.strip().rpartition("\n")[2][:300]
-    return "the service said: " + _printable(line)
+    return "it answered with an error: " + _printable(line)
 
 
 def _printable(text: str) -> str:

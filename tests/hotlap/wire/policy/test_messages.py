@@ -61,7 +61,10 @@ def test_malformed_replies_say_why(frame, cause):
 
 def test_a_text_frame_is_an_error_with_its_last_line():
     reply = read_reply("Traceback...\n  lots\nKeyError: \x1b[2J'x'\n", None)
-    assert (reply.fault, reply.reason) == (Outcome.ERROR, "the service said: KeyError: [2J'x'")
+    assert (reply.fault, reply.reason) == (
+        Outcome.ERROR,
+        "it answered with an error: KeyError: [2J'x'",
+    )
 
 
 def test_in_a_batch_of_lists_only_the_bad_rows_are_bad():
