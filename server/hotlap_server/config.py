@@ -9,7 +9,7 @@ from hotlap.latency.budget import DEFAULT_BUDGET
 from hotlap.race.plan import MAX_LAPS, BudgetMs
 from hotlap.setting import DEFAULT_SETTING, Setting
 from hotlap.toml_file import Strict
-from hotlap.tracks.catalog import SHIPPED
+from hotlap.tracks.catalog import SEEDED, SHIPPED
 from hotlap.wire.api import Name
 from hotlap.wire.dialling import api_key_in
 from hotlap.wire.policy.addresses import check_address, dialler
@@ -49,7 +49,7 @@ class ServerConfig(Strict):
         """The tracks, with paths taken from the folder of the file that named them."""
         return [
             spec
-            if file is None or spec in SHIPPED or spec.startswith("random:")
+            if file is None or spec in SHIPPED or SEEDED.fullmatch(spec)
             else str(file.parent / spec)
             for spec in self.tracks
         ]

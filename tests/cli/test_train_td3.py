@@ -8,7 +8,7 @@ import pytest
 
 from hotlap_policies.network.model import load_model
 from hotlap_policies.td3.checkpoint import Checkpoint
-from support.processes import hotlap_json, refusal, running, wait_for
+from support.processes import hotlap_json, refusal, run_hotlap, running, wait_for
 
 
 def setting(**hyperparameters):
@@ -40,6 +40,17 @@ def test_it_improves_on_demos_in_traffic_and_writes_a_model_a_log_and_a_curve(tm
     assert [float(row["mean"]) for row in log_of(tmp_path)] == [p["mean"] for p in result["points"]]
     assert f"{result['best']['steps']} steps" in load_model(tmp_path / "m.npz").note
     assert (tmp_path / "m.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_run_that_finds_nothing_better_than_its_start_says_so(tmp_path):
+    done = run_hotlap(
+        *TRAIN,
+        *("--out", "m.npz", "--steps", 3000, "--init", "td3", "--track", "oval", "--json"),
+        *setting(eval_episodes=2, evaluations=1, warm_up=10, envs=8, learning_rate=1, workers=0),
+        "--no-picture",
+        cwd=tmp_path,
+    )
+    assert "found nothing better" in done.stderr and json.loads(done.stdout)["improved"] is False
 
 
 def test_a_killed_run_resumes_and_is_not_overwritten_by_mistake(tmp_path):
@@ -78,6 +89,8 @@ def test_ctrl_c_keeps_the_best_so_far_and_the_buffer(tmp_path):
         (["--env", "CartPole-v1"], "needs Box spaces"),
         (["--env", "Nothing-v0"], "cannot make Nothing-v0"),
         (["--env", "Pendulum-v1", "--traffic", 2], "traffic is for Hotlap-v0"),
+        (["--traffic", "nobody"], "unknown driver 'nobody'"),
+        (["--traffic", 9, "--traffic", 7], "at most 15 cars, not 16"),
         (["--set", "gamma=0.9"], "no hyperparameter is called 'gamma'"),
         (["--seconds", "nan"], "seconds"),
         (["--resume", "--out", "m.npz"], "nothing to resume"),

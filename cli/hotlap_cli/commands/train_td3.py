@@ -70,7 +70,7 @@ def train_td3(
         list[str] | None,
         in_panel(
             _RACING,
-            "A track or folder to train on. May be repeated.",
+            "A track or folder to train and be judged on. May be repeated.",
             "--track",
             metavar="TRACK",
             show_default="generated tracks",
@@ -80,7 +80,7 @@ def train_td3(
         float | None, in_panel(_RACING, "The latency budget to train for.", show_default="10")
     ] = None,
     traffic: Annotated[
-        int | None, in_panel(_RACING, "Cars of `rules` to start behind.", show_default="0")
+        list[str] | None, in_panel(_RACING, "Cars to start behind: a driver, self for earlier versions of the learner, or a number of `rules` of falling pace. May be repeated.", metavar="DRIVER", show_default="none")
     ] = None,
     setting_file: options.SettingFile = None,
 ) -> None:
@@ -98,7 +98,7 @@ def train_td3(
         "steps": steps,
         "tracks": track and tuple(track),
         "budget_ms": budget_ms,
-        "traffic": traffic,
+        "traffic": traffic and tuple(name for name in traffic if name != "0"),
         "setting": setting_file and options.load_setting(setting_file),
     }
     given = {name: value for name, value in given.items() if value is not None}

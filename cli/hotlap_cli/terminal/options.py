@@ -11,7 +11,7 @@ from hotlap.setting import DEFAULT_SETTING, Setting
 from hotlap.toml_file import read_toml
 
 DRIVER_HELP = "rules, keyboard, mlp, td3, a model file, file.py:NAME, ws://... or http://..."
-TRACK_HELP = "oval, meadow, chicane, hairpins, eight, random:SEED or a file."
+TRACK_HELP = "oval, meadow, chicane, hairpins, eight, random:SEED, hard:SEED or a file."
 _TRACK_PANEL = "Track variants"
 
 DriverArgument = Annotated[str, typer.Argument(metavar="DRIVER", help=DRIVER_HELP)]

@@ -74,6 +74,8 @@ def conclude(trainer: Trainer, checkpoint: Checkpoint, drawing: PictureFile, as_
     stats, out, log = trainer.stats, checkpoint.model, checkpoint.log_path
     if stats.dropped:
         say(f"{stats.dropped:,} transitions were not finite, and were left out.")
+    if stats.improved is False:
+        say(f"Training found nothing better than the model it started from, so {out} is no better.")
     drawing.save(lambda: curve(f"{out.stem}: TD3 on {trainer.job.env}", stats))
     say(f"Log: {log}")
     if trainer.progress < 1:
@@ -81,6 +83,7 @@ def conclude(trainer: Trainer, checkpoint: Checkpoint, drawing: PictureFile, as_
     if as_json:
         result = {"model": str(out), "log": str(log), "updates": trainer.agent.updates}
         result |= {"best": stats.best and stats.best.model_dump(), **stats.model_dump()}
+        result["improved"] = stats.improved
         print(json.dumps(result, indent=2))
         return
     print(f"{out}: {stats.best}")

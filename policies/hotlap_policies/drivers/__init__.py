@@ -9,7 +9,6 @@ from hotlap.setting import DEFAULT_SETTING, Setting
 from hotlap_policies.drivers.keyboard import keyboard_driver
 from hotlap_policies.drivers.onnx_model import onnx_driver
 from hotlap_policies.drivers.remote import remote_driver
-from hotlap_policies.drivers.rules import rules_driver
 from hotlap_policies.drivers.spec import DriverSpec
 from hotlap_policies.drivers.user_code import user_driver
 
@@ -58,6 +57,8 @@ def racing_model(path: Path) -> tuple["Model", Setting]:
 def _load(spec: DriverSpec, setting: Setting) -> Driver:
     match spec.kind, spec.file:
         case "rules", _:
+            from hotlap_policies.drivers.rules import rules_driver  # noqa: PLC0415 - it loads Numba
+
             return rules_driver(setting)
         case "keyboard", _:
             return keyboard_driver(setting)

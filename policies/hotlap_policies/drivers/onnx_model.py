@@ -43,7 +43,7 @@ def onnx_driver(path: Path, setting: Setting) -> Driver:
 
 class _Graph:
     def __init__(self, path: Path, size: int) -> None:
-        self._session = _open(path)
+        self._session, self._made_from = _open(path), (path.resolve(), size)
         inputs, outputs = self._session.get_inputs(), self._session.get_outputs()
         if not inputs or any(one.type not in _INPUT_TYPES for one in inputs):
             raise PolicyError("its inputs must be floats: the state, and then any memory")
@@ -67,6 +67,9 @@ class _Graph:
             np.zeros([n if isinstance(n, int) else 1 for n in one.shape], _INPUT_TYPES[one.type])
             for one in inputs[1:]
         ]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Graph, self._made_from  # a session cannot be pickled
 
     def start_car(self) -> Policy:
         memory = self._first_memory

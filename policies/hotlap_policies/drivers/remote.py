@@ -7,7 +7,7 @@ import functools
 import threading
 import weakref
 from collections.abc import Coroutine
-from typing import Any, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -54,6 +54,9 @@ class _Fleet:
     def __init__(self, links: "_Links", budget: Budget) -> None:
         self._links, self.budget = links, budget
         weakref.finalize(self, lambda: _begin(links.close())).atexit = False
+
+    def __reduce__(self) -> NoReturn:
+        raise HotlapError("a connection to a policy service cannot be copied")
 
     def ask(self, cars: Ints, states: Floats) -> NDArray[Any]:
         return _run(self._links.ask(cars, states, self.budget))

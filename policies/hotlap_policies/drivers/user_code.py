@@ -7,6 +7,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import cloudpickle
+
 from hotlap.callables import callable_driver, describe
 from hotlap.errors import HotlapError
 from hotlap.policy import Driver
@@ -26,6 +28,7 @@ def _import(path: Path, attribute: str) -> Callable[..., Any]:
     spec = importlib.util.spec_from_file_location(name, path)
     assert spec is not None and spec.loader is not None
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    cloudpickle.register_pickle_by_value(module)  # no other process could import that name
     # The file may import its neighbours. They come last, so that they hide nothing of ours.
     sys.path.append(str(path.resolve().parent))
     try:

@@ -14,7 +14,7 @@ from hotlap.race.rollout import race_rollout
 from hotlap.race.rules import Race
 from hotlap.setting import DEFAULT_SETTING, TICK_RATE, Setting
 from hotlap.tracks.catalog import load_track
-from hotlap_policies.drivers.rules import rules_driver
+from hotlap_policies.drivers import load_driver
 
 MAX_BATCHED_CARS = 65_536
 MAX_CONNECTIONS = 512
@@ -70,5 +70,5 @@ def driven_states(setting: Setting) -> Floats:
         RacePlan(load_track("chicane"), (Entry(name="rules", budget_ms=10),), setting=setting)
     )
     return np.array(
-        [race.world.states[0].copy() for _ in race_rollout(race, [rules_driver(setting)])]
+        [race.world.states[0].copy() for _ in race_rollout(race, [load_driver("rules", setting)])]
     )

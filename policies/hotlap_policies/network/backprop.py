@@ -58,6 +58,15 @@ class Network:
         # What the last `forward` saw: its input, then the output of each layer.
         self.activations: list[Array] = []
 
+    def __getstate__(self) -> tuple[Any, ...]:
+        """Without the views, which a copy would part from `parameters`."""
+        return self.sizes, self.activation, self.output, self.spare, self.parameters
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        sizes, activation, output, spare, parameters = state
+        Network.__init__(self, sizes, activation, output, parameters.dtype, spare)
+        self.parameters[:] = parameters
+
     def initialise(self, rng: np.random.Generator) -> "Network":
         """He initialisation. A ReLU drops half its input's power, so weights get 2 / inputs."""
         for weights, biases in zip(self.weights, self.biases, strict=True):

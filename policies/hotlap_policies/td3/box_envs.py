@@ -1,9 +1,5 @@
-"""Copies of a Gymnasium environment with box spaces, in this process or shared among workers."""
+"""Copies of a Gymnasium environment with box spaces."""
 
-import contextlib
-import functools
-from collections.abc import Iterator
-from multiprocessing.connection import Connection
 from typing import Any, NamedTuple
 
 import gymnasium
@@ -12,10 +8,8 @@ from gymnasium.spaces import Box
 
 from hotlap.arrays import Bools, Floats
 from hotlap.errors import HotlapError
-from hotlap.system.processes import Child, ChildDied
 
 MAX_STATE_SIZE = 4096
-CLOSE_S = 10.0
 
 
 class Steps(NamedTuple):
@@ -63,60 +57,6 @@ class Envs:
                 break
         reached = np.array(state)  # an environment may use its array again
         return total, reached, terminated, ended, env.reset()[0] if ended else reached
-
-
-class Workers:
-    """Processes that each hold a share of the environments.
-
-    Gymnasium's AsyncVectorEnv takes a process for every one, and on a few cores the switching
-    between them costs all that they gain.
-    """
-
-    def __init__(self, env_id: str, count: int, repeat: int, workers: int) -> None:
-        shares = np.array_split(np.arange(count), min(workers, count))
-        self._workers = [
-            Child("a worker", functools.partial(_work, env_id, len(share), repeat), daemon=True)
-            for share in shares
-        ]
-
-    def reset(self, seeds: Any) -> Floats:
-        self._ask("reset", seeds)
-        return np.concatenate(self._answers())
-
-    def begin_step(self, actions: Floats) -> None:
-        self._ask("step", actions)
-
-    def finish_step(self) -> Steps:
-        return Steps(*map(np.concatenate, zip(*self._answers(), strict=True)))
-
-    def close(self) -> None:
-        for worker in self._workers:
-            worker.close(CLOSE_S)
-
-    def _ask(self, method: str, rows: Any) -> None:
-        with _death_named():
-            shares = np.array_split(rows, len(self._workers))
-            for worker, share in zip(self._workers, shares, strict=True):
-                worker.pipe.send((method, share))
-
-    def _answers(self) -> list[Any]:
-        with _death_named():
-            return [worker.receive() for worker in self._workers]
-
-
-def _work(env_id: str, count: int, repeat: int, pipe: Connection) -> None:
-    with contextlib.closing(Envs(env_id, count, repeat)) as envs:
-        while True:
-            method, rows = pipe.recv()
-            pipe.send(getattr(envs, method)(rows))
-
-
-@contextlib.contextmanager
-def _death_named() -> Iterator[None]:
-    try:
-        yield
-    except (ChildDied, ConnectionError) as error:
-        raise HotlapError("a worker process died; --resume goes on from the checkpoint") from error
 
 
 def _rows(states: Any) -> Floats:

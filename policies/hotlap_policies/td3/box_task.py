@@ -1,5 +1,7 @@
 """Any Gymnasium environment with box spaces, as a task."""
 
+import functools
+import math
 from typing import Any
 
 import gymnasium
@@ -9,9 +11,10 @@ from hotlap.arrays import Floats
 from hotlap.errors import HotlapError
 from hotlap_policies.network.coding import ActionCoding, InputCoding
 from hotlap_policies.network.model import Model
-from hotlap_policies.td3.box_envs import Envs, Workers, for_space, make_env
+from hotlap_policies.td3.box_envs import Envs, Steps, for_space, make_env
 from hotlap_policies.td3.recipe import BoxRecipe
-from hotlap_policies.td3.task import Evaluation, Spec, StepResult, Work, idle
+from hotlap_policies.td3.task import Evaluation, Spec, StepResult, Work, idle, require_time
+from hotlap_policies.td3.worker import InProcess, Worker
 
 MAX_EPISODE_STEPS = 10_000  # of an evaluation, in an environment that has no limit of its own
 EVALUATION_SEED = 2**31  # training's seeds are all below it
@@ -26,31 +29,43 @@ class BoxTask:
         coding = ActionCoding.between(actions.low.ravel(), actions.high.ravel(), size)
         self.spec = Spec(_input_coding(recipe, size), coding, action_repeat=recipe.action_repeat)
 
-        self._count, copies = recipe.envs, (env_id, recipe.envs, recipe.action_repeat)
-        self._envs = Workers(*copies, recipe.workers) if recipe.workers else Envs(*copies)
+        # Gymnasium's AsyncVectorEnv takes a process for every environment, and on a few cores the
+        # switching between them costs all that they gain.
+        self._count, kind = recipe.envs, Worker if recipe.workers else InProcess
+        self._workers: list[Worker | InProcess] = [
+            kind(functools.partial(Envs, env_id, len(share), recipe.action_repeat))
+            for share in np.array_split(range(recipe.envs), min(recipe.workers or 1, recipe.envs))
+        ]
 
     def reset(self, rng: np.random.Generator) -> None:
-        self._see(self._envs.reset(rng.integers(EVALUATION_SEED, size=self._count)))
+        seeds = rng.integers(EVALUATION_SEED, size=self._count)
+        self._see(np.concatenate(self._call("reset", seeds, idle)))
 
-    def step(self, outputs: Floats, rng: np.random.Generator, meanwhile: Work = idle) -> StepResult:
+    def step(self, outputs: Floats, meanwhile: Work = idle) -> StepResult:
         # Only an episode that began in a non-finite state has a non-finite action to replace.
         actions = self.spec.actions.decode(np.nan_to_num(outputs), np.nan_to_num(self.states))
-        if isinstance(self._envs, Workers):
-            self._envs.begin_step(actions)
-            meanwhile()
-            steps = self._envs.finish_step()
-        else:
-            meanwhile()
-            steps = self._envs.step(actions)
+        parts = self._call("step", actions, meanwhile)
+        steps = Steps(*map(np.concatenate, zip(*parts, strict=True)))
         self._see(steps.states)
         reached = self.spec.inputs.encode(steps.reached)
         return StepResult(steps.rewards, reached, steps.terminated, steps.ended)
 
-    def evaluate(self, model: Model) -> Evaluation:
-        return play(model, self._env_id, self._eval_episodes, EVALUATION_SEED)
+    def meet(self, rival: Model) -> None:
+        pass
+
+    def evaluate(self, model: Model, deadline: float = math.inf) -> Evaluation:
+        return play(model, self._env_id, self._eval_episodes, EVALUATION_SEED, deadline)
 
     def close(self) -> None:
-        self._envs.close()
+        for worker in self._workers:
+            worker.close()
+
+    def _call(self, method: str, rows: Any, meanwhile: Work) -> list[Any]:
+        shares = np.array_split(rows, len(self._workers))
+        for worker, share in zip(self._workers, shares, strict=True):
+            worker.begin(method, share)
+        meanwhile()
+        return [worker.finish() for worker in self._workers]
 
     def _see(self, states: Floats) -> None:
         self.states, self.observations = states, self.spec.inputs.encode(states)
@@ -64,7 +79,9 @@ def _input_coding(recipe: BoxRecipe, size: int) -> InputCoding:
     return InputCoding.of(size, bound=bound, centre=recipe.input_centre, scale=recipe.input_scale)
 
 
-def play(model: Model, env_id: str, episodes: int, seed: int) -> Evaluation:
+def play(
+    model: Model, env_id: str, episodes: int, seed: int, deadline: float = math.inf
+) -> Evaluation:
     """Plays episodes with the seeds from `seed` up. A score is an episode's total reward."""
     scores, lengths, change = np.zeros(episodes), np.zeros(episodes), 0.0
     with make_env(env_id) as env:
@@ -79,6 +96,7 @@ def play(model: Model, env_id: str, episodes: int, seed: int) -> Evaluation:
             state, _ = env.reset(seed=seed + episode)
             actions: list[Floats] = []
             while len(actions) < limit and not np.isnan(state).any():
+                require_time(deadline)
                 held = len(actions) % model.action_repeat
                 actions.append(actions[-1] if held else model.act(np.reshape(state, (1, -1))))
                 if not np.isfinite(actions[-1]).all():

@@ -14,7 +14,8 @@ from hotlap_policies.network.backprop import Array
 from hotlap_policies.td3.job import Job
 from hotlap_policies.td3.training import Trainer, TrainingStats
 
-KIND, BUFFER_KIND, VERSION = "TD3 checkpoint", "TD3 buffer", 1
+KIND, VERSION = "TD3 checkpoint", 2
+BUFFER_KIND, BUFFER_VERSION = "TD3 buffer", 1
 MAX_BUFFER_BYTES = MAX_UNPACKED_BYTES // 2  # of a larger buffer, the newest rows are saved
 
 
@@ -26,6 +27,18 @@ class Saved(BaseModel):
     optimiser_steps: list[int]
     random_state: dict[str, Any]
     best_note: str | None
+    scores_hold: bool = True  # False if today's evaluation would give others
+
+
+def _from_format_1(meta: dict[str, Any]) -> dict[str, Any]:
+    """Its traffic was a number, and its laps were judged on other tracks, none of them hard."""
+    match meta:
+        case {"job": {"traffic": cars, "recipe": dict(recipe)} as job}:
+            job = {**job, "traffic": [str(cars)] if cars else []}
+            if racing := "hold_ticks" in recipe:
+                job["recipe"] = recipe | {"hard_share": 0, "crawl_mps": 0, "impact_penalty": 0}
+            return meta | {"job": job, "scores_hold": not racing}
+    return meta
 
 
 class _BufferMeta(BaseModel):
@@ -56,7 +69,7 @@ class Checkpoint:
     def read(self) -> Saved:
         if not self.path.exists():
             raise HotlapError(f"nothing to resume: there is no {self.path}")
-        return read_archive(self.path).meta(KIND, VERSION, Saved)
+        return read_archive(self.path).meta(KIND, VERSION, Saved, [_from_format_1])
 
     def save(self, trainer: Trainer) -> None:
         saved = Saved(
@@ -79,13 +92,13 @@ class Checkpoint:
         rows = {"rows": buffer.newest(MAX_BUFFER_BYTES // buffer.rows[0].nbytes)}
         if trainer.job.recipe.failure_share:
             rows["failures"] = trainer.failures.newest(len(trainer.failures))
-        content = pack_archive(BUFFER_KIND, VERSION, meta, rows, compress=False)
+        content = pack_archive(BUFFER_KIND, BUFFER_VERSION, meta, rows, compress=False)
         write_atomically(self.buffer_path, content)
 
     def restore(self, trainer: Trainer) -> None:
         """Into a new trainer of the saved job."""
         archive, agent = read_archive(self.path), trainer.agent
-        saved = archive.meta(KIND, VERSION, Saved)
+        saved = self.read()
         for name, array in _arrays(trainer).items():
             array[:] = archive.array(name, np.float32, len(array))
         try:
@@ -102,12 +115,15 @@ class Checkpoint:
             span = archive.array("best_span", np.float32, model.action_size)
             actions = replace(model.actions, span=span)
             trainer.best = replace(model, network=network, actions=actions, note=saved.best_note)
-            if saved.job.recipe.eval_episodes != trainer.job.recipe.eval_episodes:
-                trainer.stats.ranked_from = len(trainer.stats.points)
-                trainer.evaluate(trainer.best)
+            same = saved.job.recipe.eval_episodes == trainer.job.recipe.eval_episodes
+            if not (same and saved.scores_hold):
+                stats, improved = trainer.stats, trainer.stats.improved
+                stats.ranked_from = len(stats.points)
+                point = trainer.evaluate(trainer.best)
+                stats.baseline = point if improved is False else None
         if self.buffer_path.exists():
             archive = read_archive(self.buffer_path)
-            archive.meta(BUFFER_KIND, VERSION, _BufferMeta)
+            archive.meta(BUFFER_KIND, BUFFER_VERSION, _BufferMeta)
             width = trainer.buffer.rows.shape[1]
             trainer.buffer.extend(archive.array("rows", np.float32, None, width))
             if trainer.job.recipe.failure_share:

@@ -31,7 +31,7 @@ class Job(Strict):
 
     tracks: tuple[str, ...] = ()  # to train on, in place of generated ones
     budget_ms: float = DEFAULT_BUDGET.ms
-    traffic: int = Field(default=0, ge=0, le=15)  # `rules` cars ahead of each learner
+    traffic: tuple[str, ...] = ()  # see `traffic.Field`
     setting: Setting = DEFAULT_SETTING
 
     @model_validator(mode="after")
@@ -51,6 +51,11 @@ class Job(Strict):
         env = fields.get("env", HOTLAP_ID)
         preset = Preset(RacingRecipe()) if is_hotlap(env) else PRESETS.get(env, Preset(BoxRecipe()))
         recipe = fields.get("recipe", preset.recipe).changed(changes)
+        clips_changed = any(name.endswith("clip") and "reward" in name for name in changes)
+        if clips_changed and recipe.final_reward_clip and not recipe.reward_clip:
+            raise HotlapError(
+                "final_reward_clip is where reward_clip moves to: set both, or both to none"
+            )
         if fields.get("seconds") is None and fields.get("steps") is None:
             limit = {"steps": preset.steps} if preset.steps else {"seconds": DEFAULT_SECONDS}
             fields = {**fields, **limit}

@@ -63,7 +63,7 @@ class Recipe(Hyperparameters):
     envs: Count = 1
     updates: Count = 1  # after each step of all the environments
 
-    evaluations: Count = 10  # spread evenly over the run
+    evaluations: Count = 10  # spread evenly over the run; fewer if its seconds do not allow
     eval_episodes: Annotated[int, Field(ge=1, le=10_000)] = 10
     early_steps: Annotated[int, Field(ge=0)] = 0  # warn if most episodes end within this many
 
@@ -94,18 +94,23 @@ class RacingRecipe(Recipe):
     final_noise_share: Share = 0.4
     warm_up: Annotated[int, Field(ge=1)] = 2500
     buffer: Annotated[int, Field(ge=1, le=10**8)] = 500_000
-    envs: Count = 128
-    updates: Count = 2
+    envs: Count = 512
+    updates: Count = 8
+    workers: Annotated[int, Field(ge=0, le=1)] = 1  # a process that steps `envs` during the updates
     evaluations: Count = 5
     eval_episodes: Annotated[int, Field(ge=1, le=10_000)] = 100
 
     hold_ticks: Annotated[int, Field(ge=1, le=60)] = 6  # that an action lasts, in whole turns
     episode_s: Annotated[float, Field(ge=1, le=3600)] = 15.0
     generated_tracks: Annotated[int, Field(ge=1, le=5000)] = 200
+    hard_share: Share = 0.3  # of those, and of the held-out ones
     retry_share: Share = 0.5  # of episodes, which start shortly before a recent crash
     traffic_share: Share = 0.3  # of episodes, in a run with traffic
-    # Standing still for ever costs 5, so a larger penalty than that slows the start of learning.
+    # The least that the throttle asks for. An actor that could stop would, before a hard corner.
+    crawl_mps: Amount = 3.0
     crash_penalty: Amount = 4.0
+    # More for a crash, at top speed. Without it, an actor that is too late to brake stops trying.
+    impact_penalty: Amount = 6.0
     wall_penalty: Amount = 6.0
     steering_penalty: Amount = 0.03
     offset_penalty: Amount = 0.1

@@ -1,5 +1,7 @@
 """What TD3 needs from an environment, and how an actor's evaluation is summed up."""
 
+import math
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol, Self
@@ -17,6 +19,15 @@ Work = Callable[[], None]
 
 def idle() -> None:
     pass
+
+
+class OutOfTime(Exception):
+    """An evaluation has passed its deadline."""
+
+
+def require_time(deadline: float) -> None:
+    if time.perf_counter() > deadline:
+        raise OutOfTime
 
 
 @dataclass(frozen=True)
@@ -84,7 +95,7 @@ class Evaluation(BaseModel):
                 f"median length {self.median_length:g}"
             )
         pace = f" in {self.lap_ratio:.3f} x the reference time" if self.lap_ratio else ""
-        return f"finishes {self.finished:.0%} of held-out laps{pace}"
+        return f"finishes {self.finished:.0%} of test laps{pace}"
 
 
 class Task(Protocol):
@@ -96,9 +107,13 @@ class Task(Protocol):
 
     def reset(self, rng: np.random.Generator) -> None: ...
 
-    def step(self, outputs: Floats, rng: np.random.Generator, meanwhile: Work = idle) -> StepResult:
-        """Calls `meanwhile` once: while worker processes take the step, or else before it."""
+    def step(self, outputs: Floats, meanwhile: Work = idle) -> StepResult:
+        """Calls `meanwhile` once: while worker processes take the step, or else after it."""
 
-    def evaluate(self, model: Model) -> Evaluation: ...
+    def meet(self, rival: Model) -> None:
+        """Shows it the learner as it is now, in case that is to race against itself."""
+
+    def evaluate(self, model: Model, deadline: float = math.inf) -> Evaluation:
+        """Raises OutOfTime once `time.perf_counter` passes the deadline."""
 
     def close(self) -> None: ...

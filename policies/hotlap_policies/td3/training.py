@@ -21,9 +21,11 @@ from hotlap_policies.td3.racing_task import RacingTask
 from hotlap_policies.td3.recent import Recent, Scorer
 from hotlap_policies.td3.recipe import RacingRecipe
 from hotlap_policies.td3.shaping import shaped
-from hotlap_policies.td3.task import Evaluation, Task, Work, idle
+from hotlap_policies.td3.task import Evaluation, OutOfTime, Task, Work, idle
 
 FULL_RATE_SHARE = 0.3  # of the run passes before the learning rate starts to fall
+EVALUATION_SHARE = 0.1  # the most of a limit in seconds that evaluations take
+RIVALS = 20  # times in a run that its task meets the learner anew
 LOSS_MEMORY = 0.99
 FAILURE_ROWS = 60_000
 
@@ -42,6 +44,7 @@ class TrainingStats(BaseModel):
 
     steps: int = 0
     seconds: float = 0.0  # of training and evaluating
+    evaluating_s: float = 0.0
     dropped: int = 0  # transitions that were not finite
     critic_loss: float = 0.0  # a running mean
     recent: Recent = Recent()
@@ -55,6 +58,11 @@ class TrainingStats(BaseModel):
         return max(
             reversed(self.points[self.ranked_from :]), key=lambda point: point.mean, default=None
         )
+
+    @property
+    def improved(self) -> bool | None:
+        """On the model that it started from, if there was one."""
+        return self.baseline and self.best and self.best.mean > self.baseline.mean
 
 
 def make_task(job: Job) -> Task:
@@ -81,9 +89,11 @@ class Trainer:
         self.failures = ReplayBuffer(FAILURE_ROWS, observed, spec.action_size)
         self.stats = TrainingStats()
         self.best: Model | None = None
+        self._evaluation_s = 0.0  # what the last one took
         self.restart_episodes()
 
     def restart_episodes(self) -> None:
+        self.task.meet(self.model())
         self.task.reset(self.rng)
         self._returns = Returns(self.job.recipe.n_step, self.job.recipe.discount)
         self._scorer = Scorer(self.job.recipe.envs)
@@ -102,16 +112,19 @@ class Trainer:
         began = time.perf_counter() - self.stats.seconds
         done = int(self.progress * evaluations)
         while done < evaluations:
+            met = int(self.progress * RIVALS)
             self._step()
             self.stats.seconds = time.perf_counter() - began
+            if int(self.progress * RIVALS) > met:
+                self.task.meet(self.model())
             due = int(self.progress * evaluations)
-            yield self.evaluate() if due > done else None
+            yield self._evaluate_in_time() if due > done else None
             done = due
 
     def collect(self, outputs: Floats, meanwhile: Work = idle) -> None:
         """Takes a step in every environment, and remembers it."""
         before = self.task.observations
-        result = self.task.step(outputs, self.rng, meanwhile)
+        result = self.task.step(outputs, meanwhile)
         self._scorer.note(result, self.stats.recent)
         result = shaped(result, outputs, self.job.recipe, self.progress)
         batch = self._returns.push(before, outputs, *result)
@@ -149,11 +162,11 @@ class Trainer:
         mean = self.average.network.parameters
         mean += (self.agent.actor.network.parameters - mean) / span
 
-    def evaluate(self, model: Model | None = None) -> Point:
+    def evaluate(self, model: Model | None = None, deadline: float = math.inf) -> Point:
         """Judges the present actor, or else `model`, and keeps it as `best` if none was better."""
         model, stats = model or self.model(), self.stats
         point = Point(
-            **self.task.evaluate(model).model_dump(),
+            **self.task.evaluate(model, deadline).model_dump(),
             steps=stats.steps,
             updates=self.agent.updates,
             seconds=stats.seconds,
@@ -176,6 +189,24 @@ class Trainer:
             note=f"TD3 on {job.env}, seed {job.seed}: {self.stats.steps} steps, "
             f"{self.agent.updates} updates, {job.recipe.model_dump_json()}",
         )
+
+    def _evaluate_in_time(self) -> Point | None:
+        """One that would overrun the evaluations' share is left out, or given up half-way.
+
+        The last comes after the limit, and takes as long as it needs.
+        """
+        stats, began, left_s = self.stats, time.perf_counter(), math.inf
+        if self.job.seconds and self.progress < 1:
+            if stats.evaluating_s + self._evaluation_s > EVALUATION_SHARE * stats.seconds:
+                return None
+            left_s = EVALUATION_SHARE * self.job.seconds - stats.evaluating_s
+        try:
+            return self.evaluate(deadline=began + left_s)
+        except OutOfTime:
+            return None
+        finally:
+            self._evaluation_s = time.perf_counter() - began
+            stats.evaluating_s += self._evaluation_s
 
     def _step(self) -> None:
         recipe = self.job.recipe

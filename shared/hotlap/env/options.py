@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, InstanceOf, ValidationError, field_validator, model_validator
 
+from hotlap.callables import callable_driver
 from hotlap.env.reward import RewardFunction, Weights
 from hotlap.errors import HotlapError, first_problem
 from hotlap.latency.budget import DEFAULT_BUDGET, Budget
@@ -49,12 +50,23 @@ class Options(Strict):
     def _weights_or_function(cls, reward: Any) -> Any:
         return reward if callable(reward) else Weights.model_validate(reward)
 
+    @field_validator("traffic", mode="before")
+    @classmethod
+    def _as_drivers(cls, traffic: Any) -> Any:
+        drivers = list(traffic) if isinstance(traffic, list | tuple) else [traffic]
+        for seat, one in enumerate(drivers):
+            if isinstance(one, str | os.PathLike):
+                raise ValueError(
+                    f"load it first: hotlap_policies.drivers.load_driver({str(one)!r})"
+                )
+            if callable(one):
+                drivers[seat] = callable_driver(one, getattr(one, "__name__", type(one).__name__))
+        return drivers
+
     @model_validator(mode="after")
     def _traffic_fits(self) -> Self:
         for driver in self.traffic:
-            if not driver.batch:
-                raise ValueError(f"traffic must keep no state, but {driver.name} may")
-            self.setting.require(driver.setting or self.setting, driver.name)
+            driver.require(self.setting)
         return self
 
     @property

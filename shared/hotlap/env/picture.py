@@ -17,11 +17,11 @@ GRASS, ROAD, WALL = (24, 44, 34), (66, 70, 78), (226, 228, 232)
 RAY, LEARNER, CRASHED, TRAFFIC = (120, 200, 255), (255, 196, 40), (240, 60, 50), (190, 130, 255)
 
 
-def draw_episode(episodes: Episodes, index: int) -> NDArray[np.uint8]:
+def draw_episode(episodes: Episodes, index: int, seat: int = 0) -> NDArray[np.uint8]:
     simulator, setting = episodes.simulator, episodes.options.setting
     heat = simulator.cars[index * episodes.heat_size :][: episodes.heat_size]
     track = simulator.tracks[episodes.track_indices[index]]
-    car, reach = heat[0], setting.sensors.ray_range_m
+    car, reach = heat[seat], setting.sensors.ray_range_m
     middle, zoom = np.array([car["x"], car["y"]]), SIZE / (SPAN_RANGES * reach)
 
     def pixels(points: Doubles) -> Doubles:
@@ -40,10 +40,12 @@ def draw_episode(episodes: Episodes, index: int) -> NDArray[np.uint8]:
         pygame.draw.line(surface, WALL, corners[2], corners[3], 2)
 
     axes = np.array([[car["hx"], car["hy"]], [car["hy"], -car["hx"]]])  # forward, rightward
-    lengths = episodes.states[index, :-2, None] * reach
+    lengths = simulator.states[index * episodes.heat_size + seat, :-2, None] * reach
     for end in pixels(middle + lengths * (simulator.rays.T @ axes)).tolist():
         pygame.draw.aaline(surface, RAY, (SIZE / 2, SIZE / 2), end)
-    colours = [CRASHED if car["crashes"] else LEARNER] + [TRAFFIC] * (len(heat) - 1)
-    for centre, colour in zip(pixels(np.c_[heat["x"], heat["y"]]).tolist(), colours, strict=True):
+    others = heat[heat["solid"]]
+    colours = [TRAFFIC] * len(others) + [CRASHED if car["crashes"] else LEARNER]
+    centres = pixels(np.vstack([np.c_[others["x"], others["y"]], middle]))
+    for centre, colour in zip(centres.tolist(), colours, strict=True):
         pygame.draw.circle(surface, colour, centre, max(setting.car.radius_m * zoom, 3))
     return np.ascontiguousarray(pygame.surfarray.array3d(surface).swapaxes(0, 1), np.uint8)

@@ -6,8 +6,8 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from hotlap.arrays import Bools, Doubles, Floats
-from hotlap.compiled import compiled
+from hotlap.arrays import Bools, Doubles, Floats, Ints
+from hotlap.compiled import in_place
 from hotlap.physics.layout import Records
 from hotlap.setting import TICK_S
 from hotlap.toml_file import Strict
@@ -43,11 +43,20 @@ class Step(NamedTuple):
     offset: Doubles
     wall: Doubles
     contact: Doubles
+    distance_m: Doubles
+    x_m: Doubles
+    y_m: Doubles
+    heading_rad: Doubles
+    station_m: Doubles
+    lateral: Doubles
+    laps: Doubles
+    lap_s: Doubles
+    last_lap_s: Doubles
 
 
 RewardFunction: TypeAlias = Callable[[Step], ArrayLike]
 
-# What is remembered of each episode from one step to the next.
+# What is remembered of each learner from one step to the next.
 MEMORY = np.dtype([(name, "f8") for name in ("progress", "steering", "contacts", "ticks")])
 # What is the same for all episodes.
 RULES = np.dtype(
@@ -55,29 +64,29 @@ RULES = np.dtype(
 )
 
 
-@compiled
+@in_place
 def score(
     cars: Records,
     states: Floats,
+    learners: Ints,
     rules: Records,
     weights: Doubles,
     memory: Records,
     scores: Doubles,
     ends: Bools,
 ) -> None:
-    """Judges a step of each episode, whose own car is the first of its heat.
+    """Judges a step of each of the cars that `learners` names.
 
     Fills `scores` with a row per weighted term and then their sum, and `ends` with a row each for
     terminated and truncated.
     """
     rule = rules[0]
     seconds, ray_range, radius = rule.step_ticks * TICK_S, rule.ray_range_m, rule.radius_m
-    heat_size = len(cars) // len(memory)
     for index in range(len(memory)):
-        car, before = cars[index * heat_size], memory[index]
+        car, before = cars[learners[index]], memory[index]
         nearest = np.float32(1)
         for ray in range(states.shape[1] - 2):
-            nearest = min(nearest, states[index * heat_size, ray])
+            nearest = min(nearest, states[learners[index], ray])
         intrusion = min(max(1 - (nearest * ray_range - radius) / WALL_MARGIN_M, 0.0), 1.0)
         crashed = car.crashes > 0
         terms = (

@@ -7,7 +7,7 @@ import secrets
 import tokenize
 import zipfile
 import zlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, TypeVar
@@ -22,6 +22,7 @@ HEADER = "hotlap"  # the array that holds kind, version and metadata as JSON
 MAX_UNPACKED_BYTES = 2**30
 
 Arrays = Mapping[str, NDArray[Any]]
+Upgrade = Callable[[dict[str, Any]], dict[str, Any]]
 Meta = TypeVar("Meta", bound=BaseModel)
 
 # All that zipfile and NumPy raise for a damaged archive.
@@ -52,19 +53,24 @@ class Archive:
         """Whether it is a bare `np.savez` file, which Hotlap did not write."""
         return HEADER not in self.arrays
 
-    def meta(self, kind: str, version: int, model: type[Meta]) -> Meta:
-        """The metadata, if this is a `kind` file in format `version`."""
+    def meta(self, kind: str, version: int, model: type[Meta], upgrades: Sequence[Upgrade] = ()) -> Meta:
+        """The metadata, if this is a `kind` file in format `version`.
+
+        The last of `upgrades` brings the format before that up to it, and so on back.
+        """
         if self.is_plain:
             raise HotlapError(f"{self.path}: not a Hotlap {kind}")
         try:
             header = _Header.model_validate_json(str(self.arrays[HEADER]))
             if header.kind != kind:
                 raise HotlapError(f"{self.path}: this is a {header.kind}, not a {kind}")
-            if header.version != version:
+            if not 0 <= (behind := version - header.version) <= len(upgrades):
                 raise HotlapError(
                     f"{self.path}: {kind} format {header.version}, but this Hotlap reads "
                     f"format {version}; upgrade Hotlap"
                 )
+            for upgrade in upgrades[len(upgrades) - behind :]:
+                header.meta = upgrade(header.meta)
             return model.model_validate(header.meta)
         except ValidationError as error:
             raise HotlapError(f"{self.path}: damaged {kind}: {first_problem(error)}") from error

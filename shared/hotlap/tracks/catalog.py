@@ -1,4 +1,4 @@
-"""Turns what a user calls a track into one: a shipped name, `random:SEED`, a file or a folder."""
+"""Turns what a user calls a track into one: a shipped name, a seed, a file or a folder."""
 
 import dataclasses
 import os.path
@@ -12,20 +12,23 @@ from hotlap.errors import HotlapError
 from hotlap.tracks.builder import build_track_from_walls
 from hotlap.tracks.files import read_track
 from hotlap.tracks.generator import generate_track
+from hotlap.tracks.hard import hard_track
 from hotlap.tracks.options import AS_IS, TrackOptions
 from hotlap.tracks.track import Track
 
 SHIPPED = ("oval", "meadow", "chicane", "hairpins", "eight")  # easiest first
 SHIPPED_FOLDER = Path(__file__).parent / "shipped"
+SEEDED = re.compile(r"(random|hard):([0-9]{1,40})")
 SUFFIXES = (".csv", ".tsv", ".npy")  # of the files in a folder that are taken for tracks
 
 
 def load_track(spec: str, options: TrackOptions = AS_IS) -> Track:
-    """A shipped track, `random:SEED`, or a file."""
+    """A shipped track, `random:SEED`, `hard:SEED`, or a file."""
     if spec in SHIPPED:
         track = read_track(SHIPPED_FOLDER / f"{spec}.csv", options)
-    elif seed := re.fullmatch(r"random:([0-9]{1,40})", spec):
-        track = _resized(generate_track(int(seed[1])), options)
+    elif seeded := SEEDED.fullmatch(spec):
+        generate = generate_track if seeded[1] == "random" else hard_track
+        track = _resized(generate(int(seeded[2])), options)
     # Path.is_file would raise for a name that is too long, or in a folder that is closed to us.
     elif os.path.isfile(spec):  # noqa: PTH113
         track = read_track(Path(spec), options)
@@ -33,8 +36,8 @@ def load_track(spec: str, options: TrackOptions = AS_IS) -> Track:
         raise HotlapError(f"{spec} is a folder; name one track file in it")
     else:
         raise HotlapError(
-            f"unknown track {spec!r}: use {', '.join(SHIPPED)}, random:SEED (0 or more), "
-            "or a file that exists"
+            f"unknown track {spec!r}: use {', '.join(SHIPPED)}, random:SEED or hard:SEED "
+            "(0 or more), or a file that exists"
         )
     if options.reverse:
         track = _reversed(track)

@@ -9,6 +9,12 @@ from gymnasium.utils.env_checker import check_env
 
 from hotlap.env.picture import LEARNER, ROAD, SIZE, TRAFFIC
 from hotlap.env.reward import TERMS
+from hotlap.env.facts import FACTS
+from hotlap.latency.budget import Budget
+from hotlap.race.plan import Entry, RacePlan
+from hotlap.race.rollout import run_offline
+from hotlap.tracks.catalog import load_track
+from hotlap_policies.drivers import load_driver
 from hotlap.errors import HotlapError
 from hotlap.latency.budget import Budget
 from hotlap.physics.simulator import Simulator
@@ -157,6 +163,46 @@ def test_traffic_is_seen_and_bumped_without_ending_the_episode():
     assert not steps[-1][2]
 
 
+class Creeper:
+    """It has a memory: the longer it has driven, the faster it goes."""
+
+    def __init__(self):
+        self.turns = 0
+
+    def __call__(self, state):
+        self.turns += 1
+        return [0, self.turns / 500]
+
+
+def test_traffic_may_be_a_function_or_a_class_that_starts_afresh_in_each_episode():
+    env = make(track="oval", traffic=[Creeper, lambda state: [0, 0.1], Creeper])
+    for _ in range(2):
+        env.reset(options={"start": Start()})
+        for _ in range(60):
+            env.step([0, 0])
+        speeds = env.unwrapped.episodes.simulator.cars["speed"]
+        assert speeds[1] == speeds[3] == pytest.approx(3.7, abs=0.2)
+        assert speeds[2] == pytest.approx(3.9, abs=0.1)
+
+
+def test_info_and_a_reward_function_get_the_pose_the_station_and_a_races_lap_times():
+    track, rules, steps = load_track("oval"), load_driver("rules"), []
+    race = run_offline(RacePlan(track, (Entry(name="a", budget_ms=10),), 2), [rules])
+    env = make(track=track, time_limit_s=200, reward=lambda step: steps.append(step) or step.x_m)
+    state, info = env.reset(options={"start": Start()})
+    along = track.centre[1] - track.centre[0]
+    assert [info["x_m"], info["y_m"]] == pytest.approx(track.centre[0])
+    assert info["heading_rad"] == pytest.approx(np.arctan2(along[1], along[0]))
+    act, laps_s = rules.start(), {}
+    while info["laps"] < 2:
+        state, reward, _, _, info = env.step(act(state[None], Budget())[0])
+        laps_s[info["laps"]] = info["last_lap_s"]
+    assert list(laps_s.values()) == pytest.approx([0, *race.result().cars[0].laps_s], abs=1e-3)
+    assert info["station_m"] == pytest.approx(info["distance_m"] - 2 * track.length_m)
+    assert 0 <= info["lap_s"] < 1 / 60 and reward == info["x_m"]
+    assert all(getattr(steps[-1], name) == info[name] for name in FACTS)
+
+
 def test_other_rays_give_another_state():
     env = make(setting=Setting(sensors=Sensors(ray_angles_deg=(-60, -30, 0, 30, 60))))
     assert env.reset(seed=0)[0].shape == env.observation_space.shape == (7,)
@@ -180,7 +226,7 @@ def test_a_frame_shows_the_cars_on_the_road():
         ({"budget_ms": 0}, "budget must be"),
         ({"action_repeat": 0}, "action_repeat"),
         ({"reward": {"speed": 1}}, "speed: no such key"),
-        ({"traffic": [Driver("forgetful", PARKED.start)]}, "forgetful"),
+        ({"traffic": ["rules"]}, "load_driver..rules"),
     ],
 )
 def test_a_bad_option_is_named(options, complaint):

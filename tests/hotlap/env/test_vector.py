@@ -11,15 +11,25 @@ ID = "hotlap:Hotlap-v0"
 STEADY = Driver("steady", lambda: lambda states, _: [[0, 0.1]] * len(states), batch=True)
 
 
+def assert_same_info(ours, theirs):
+    for key in {*ours, *theirs}:
+        if not key.startswith(("_", "final")):
+            has = theirs.get(f"_{key}", np.zeros(5, bool))
+            assert np.array_equal(ours[f"_{key}"], has), key
+            assert np.array_equal(ours[key][has], theirs.get(key, has)[has]), key
+
+
 @pytest.mark.parametrize("mode", AutoresetMode)
-@pytest.mark.parametrize("traffic", [[], [STEADY]])
-def test_it_matches_single_environments_side_by_side(mode, traffic):
+@pytest.mark.parametrize("more", [{}, {"traffic": [STEADY]}, {"max_episode_steps": 11}])
+def test_it_matches_single_environments_side_by_side(mode, more):
     options = {"track": ["oval", "hairpins"], "budget_ms": 50, "action_repeat": 4}
-    options |= {"time_limit_s": 3, "traffic": traffic}
+    options |= {"time_limit_s": 3, **more}
     native = gymnasium.make_vec(ID, 5, autoreset_mode=mode, **options)
     plain = gymnasium.make_vec(ID, 5, "sync", {"autoreset_mode": mode}, **options)
     assert isinstance(native, HotlapVectorEnv)
-    assert np.array_equal(native.reset(seed=3)[0], plain.reset(seed=3)[0])
+    (ours, our_info), (theirs, their_info) = native.reset(seed=3), plain.reset(seed=3)
+    assert np.array_equal(ours, theirs) and "track" in our_info
+    assert_same_info(our_info, their_info)
     native.action_space.seed(0)
     endings = np.zeros(2)
     for _ in range(60):
@@ -28,14 +38,13 @@ def test_it_matches_single_environments_side_by_side(mode, traffic):
         *theirs, their_info = plain.step(actions)
         for mine, other in zip(ours, theirs, strict=True):
             assert np.array_equal(mine, other)
-        has = their_info.get("_progress", np.zeros(5, bool))
-        assert np.array_equal(our_info["_progress"], has)
-        assert np.array_equal(our_info["progress"][has], their_info.get("progress", has)[has])
+        assert_same_info(our_info, their_info)
         ended = ours[2] | ours[3]
         endings += ours[2].sum(), ours[3].sum()
         if mode is AutoresetMode.SAME_STEP and ended.any():
             finals = [np.stack(info["final_obs"][ended]) for info in (our_info, their_info)]
             assert np.array_equal(*finals)
+            assert_same_info(our_info["final_info"], their_info["final_info"])
         if mode is AutoresetMode.DISABLED and ended.any():
             states = [envs.reset(options={"reset_mask": ended})[0] for envs in (native, plain)]
             assert np.array_equal(*states)

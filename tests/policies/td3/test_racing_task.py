@@ -23,7 +23,7 @@ RULES = load_driver("rules").start()
 
 
 def job_for(fields=(), **hyperparameters):
-    hyperparameters = {"generated_tracks": 6, "eval_episodes": 4} | hyperparameters
+    hyperparameters = {"generated_tracks": 6, "eval_episodes": 4, "workers": 0} | hyperparameters
     return Job.of({"steps": 1, **dict(fields)}, hyperparameters)
 
 
@@ -78,9 +78,9 @@ def test_the_rewards_of_a_lap_add_up_to_the_time_lost_on_the_reference_lap():
     )
     task.reset(rng)
     track, rewards = load_track("meadow"), []
-    while task._episodes.distances_m[0] < track.length_m:
+    while task.practice.target.episodes.distances_m[0] < track.length_m:
         outputs = task.spec.actions.encode(RULES(task.states, DEFAULT_BUDGET), task.states)
-        rewards.append(task.step(outputs, rng).rewards[0])
+        rewards.append(task.step(outputs).rewards[0])
     assert sum(rewards) == pytest.approx(reference_lap_s(track, CAR) - len(rewards) / 10, abs=0.2)
 
 
@@ -90,10 +90,10 @@ def test_the_ends_of_the_throttle_output_are_full_power_and_full_brake(budget_ms
     rng = np.random.default_rng(0)
     task.reset(rng)
     for car in range(2):
-        task._episodes.place(car, 0, Start(speed_mps=20))
+        task.practice.target.episodes.place(car, 0, Start(speed_mps=20))
     for _ in range(3):
         before = task.states[:, 7]
-        task.step(np.float32([[0, 1], [0, -1]]), rng)
+        task.step(np.float32([[0, 1], [0, -1]]))
     assert (task.states[:, 7] - before) * 40 / 0.1 == pytest.approx([8, -15], rel=0.03)
 
 
@@ -126,10 +126,10 @@ def test_traffic_is_seen_and_passing_it_pays_only_in_its_share_of_episodes(share
             "passing_bonus": bonus,
             "episode_s": 60,
         }
-        task = make_task(job_for({"traffic": 2, "tracks": ("oval",)}, **hyperparameters))
-        task.reset(rng := np.random.default_rng(0))
+        task = make_task(job_for({"traffic": ("2",), "tracks": ("oval",)}, **hyperparameters))
+        task.reset(np.random.default_rng(0))
         ahead = task.observations[:, -1]
-        outcome = task.step(np.tile(np.float32([0, 1]), (8, 1)), rng)
+        outcome = task.step(np.tile(np.float32([0, 1]), (8, 1)))
         return ahead, outcome.observations[:, -1] - ahead, outcome.rewards
 
     ahead, gained, rewards = run(10)
