@@ -15,7 +15,7 @@ WORKDIR /work
 ENV HOTLAP_DATA=/data XDG_CACHE_HOME=/cache MPLCONFIGDIR=/tmp/matplotlib PYTHONUNBUFFERED=1
 
 # Compiles the kernels now, so that containers start quickly, under any user id.
-RUN HOTLAP_DATA=/tmp/warm-up hotlap race td3 --lockstep --headless --time-limit 1 \
+RUN HOTLAP_DATA=/tmp/warm-up hotlap race rules td3 planner --lockstep --headless --time-limit 1 \
  && hotlap train td3 --steps 4000 --set eval_episodes=2 --no-picture --out /tmp/warm-up/m.npz \
  && rm -r /tmp/warm-up && chmod -R a+rwX /cache/*
 

@@ -5,7 +5,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --e
 
 .PHONY: race test bench lint clean
 
-race: $(VENV)/.installed  ## the server and three policy services, live in the browser
+race: $(VENV)/.installed  ## the server and four policy services, live in the browser
 	$(BIN)/hotlap serve --open $(ARGS)
 
 test: $(VENV)/.installed-dev

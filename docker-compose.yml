@@ -38,6 +38,7 @@ services:
       rules: {condition: service_healthy}
       mlp: {condition: service_healthy}
       td3: {condition: service_healthy}
+      planner: {condition: service_healthy}
     healthcheck:
       <<: *health
       test: [CMD, python, -S, -c, "import http.client as h; c = h.HTTPConnection('127.0.0.1', 8000); c.request('GET', '/healthz'); assert c.getresponse().status == 200"]
@@ -62,6 +63,11 @@ services:
     <<: *policy
     command: policy td3 --host 0.0.0.0
     ports: ["127.0.0.1:9003:9000"]
+
+  planner:
+    <<: *policy
+    command: policy planner --host 0.0.0.0
+    ports: ["127.0.0.1:9004:9000"]
 
   # Any other command: docker compose run --rm cli train mlp demos --out models/me.npz
   cli:

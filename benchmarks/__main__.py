@@ -29,6 +29,9 @@ OTHERS = (
     "td3",
     "shipped",
     "traffic",
+    "departures",
+    "self_play",
+    "planner",
     "sb3",
     "page",
     "window",
@@ -41,6 +44,7 @@ def main() -> None:
     parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(SPEED + OTHERS))
     parser.add_argument("--circuits", type=Path, help="a folder of tracks; else generated ones")
     parser.add_argument("--racing-lines", type=Path, help="a folder of x,y files, named like them")
+    parser.add_argument("--rival", type=Path, help="a model for self_play to race")
     arguments = parser.parse_args()
     if unknown := set(arguments.names) - {*SPEED, *OTHERS}:
         parser.error(f"no benchmark is called {min(unknown)}")
@@ -49,7 +53,9 @@ def main() -> None:
     for name in arguments.names or SPEED:
         with tempfile.TemporaryDirectory() as folder:
             os.environ["HOTLAP_DATA"] = folder
-            inputs = Inputs(arguments.circuits, arguments.racing_lines, Path(folder))
+            inputs = Inputs(
+                arguments.circuits, arguments.racing_lines, Path(folder), arguments.rival
+            )
             try:
                 importlib.import_module(f"benchmarks.{name}").run(inputs)
             except HotlapError as error:

@@ -10,7 +10,8 @@ from hotlap.errors import HotlapError
 from hotlap.setting import DEFAULT_SETTING
 from hotlap.tracks.catalog import expand_folders, load_tracks
 from hotlap.tracks.track import Track
-from hotlap_policies.evaluation.ideal import reference_lap_s, segment_times
+from hotlap_policies.evaluation.ideal import reference_lap_s
+from hotlap_policies.racing_line import segment_times
 
 GENERATED = 13
 
@@ -20,6 +21,7 @@ class Inputs:
     circuits: Path | None
     racing_lines: Path | None
     scratch: Path
+    rival: Path | None = None
 
     @cached_property
     def specs(self) -> list[str]:

@@ -1,4 +1,4 @@
-"""What a minute of `hotlap train td3` gives, for each of five seeds, on circuits it never saw."""
+"""A minute of `hotlap train td3`: on circuits it never saw, and on one that it is given."""
 
 from time import perf_counter
 
@@ -29,3 +29,12 @@ def run(inputs: Inputs) -> None:
             for name, row in zip([*SEEDS, "median"], [*rows, np.median(rows, axis=0)], strict=True)
         ),
     )
+    tuned = inputs.scratch / "tuned.npz"
+    options = "--init", "td3", "--track", inputs.specs[-1], "--seconds", SECONDS
+    hotlap_json("train", "td3", "--out", tuned, *options)
+    for name in "td3", str(tuned):
+        laps = laps_of(load_driver(name), inputs)
+        print(
+            f"{'td3' if name == 'td3' else 'After a minute there'} on {inputs.tracks[-1].name}: "
+            f"{np.isfinite(laps.ratios[-1]).mean():.0%} finish, lap ratio {laps.medians[-1]:.3f}"
+        )

@@ -53,7 +53,10 @@ FAULTS = {
     "shape": (replies(actions=[0, 0, 0]), "shape (3,), not (2,)"),
     "nan": (replies(actions=[float("nan"), 0]), "not a finite pair"),
     "twice": (lambda *call: [sound(*call), sound(*call)], "is it a repeat?"),
-    "text": (lambda connection, _: connection.send("KeyError: 'x'"), "answered with an error: KeyError: 'x'"),
+    "text": (
+        lambda connection, _: connection.send("KeyError: 'x'"),
+        "answered with an error: KeyError: 'x'",
+    ),
     "key": (lambda connection, _: connection.send(msgpack.packb({"action": 1})), "no 'actions'"),
     "batch": (replies(actions=[0, 0]), "FAIL it answers a batch"),
 }

@@ -44,6 +44,9 @@ def evaluate(
     ],
     tracks: options.TracksOption = None,
     starts: Annotated[int, typer.Option(help="Random standing starts on each track.")] = 10,
+    laps: Annotated[
+        int, typer.Option(help="From each start. The first and the later ones are reported apart.")
+    ] = 1,
     budget_ms: Annotated[
         str,
         typer.Option(metavar="MS", help="The latency budget, or several, as in 10,50,100,200."),
@@ -122,7 +125,7 @@ def evaluate(
     specs, setting = _specs(drivers, api_key), options.load_setting(setting_file)
     budgets = _budgets(budget_ms, specs)
     delays = _delays(context, delay_ms, jitter_ms, latencies)
-    usual = Trial(starts, seed, budgets[0], miss_rate, setting, delays=delays)
+    usual = Trial(starts, seed, budgets[0], miss_rate, setting, delays=delays, laps=laps)
     for path in filter(None, (csv, html, save_failure)):
         require_writable(path)
     data = load_dataset(demo_files(demos), setting) if demos else None

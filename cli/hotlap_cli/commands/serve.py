@@ -31,6 +31,8 @@ from hotlap_server.match.runtime import Runtime
 from hotlap_server.party.parties import Parties
 from hotlap_server.warm_up import compile_physics
 
+OPPONENTS = (*SHIPPED_FIELD, "planner")
+
 
 def serve(
     drivers: Annotated[
@@ -38,7 +40,7 @@ def serve(
         typer.Argument(
             metavar="[DRIVER]...",
             help=f"Opponents to start beside the file's services: {options.DRIVER_HELP}",
-            show_default="rules mlp td3, if there is no file",
+            show_default=f"{' '.join(OPPONENTS)}, if there is no file",
         ),
     ] = None,
     config_file: Annotated[
@@ -64,7 +66,7 @@ def serve(
     if host not in (None, *LOOPBACK, "0.0.0.0", "::"):  # the last two are a container's inside
         lan_address = lan_address or host
     lan = lan or bool(lan_address)
-    specs = [DriverSpec.parse(text) for text in drivers or (() if config_file else SHIPPED_FIELD)]
+    specs = [DriverSpec.parse(text) for text in drivers or (() if config_file else OPPONENTS)]
     if any(spec.kind == "human" for spec in specs):
         raise HotlapError("people take their seats from the page; leave out 'human'")
 

@@ -80,7 +80,14 @@ def train_td3(
         float | None, in_panel(_RACING, "The latency budget to train for.", show_default="10")
     ] = None,
     traffic: Annotated[
-        list[str] | None, in_panel(_RACING, "Cars to start behind: a driver, self for earlier versions of the learner, or a number of `rules` of falling pace. May be repeated.", metavar="DRIVER", show_default="none")
+        list[str] | None,
+        in_panel(
+            _RACING,
+            "Cars to start behind: a driver, self for earlier versions of the learner, "
+            "or a number of `rules` of falling pace. May be repeated.",
+            metavar="DRIVER",
+            show_default="none",
+        ),
     ] = None,
     setting_file: options.SettingFile = None,
 ) -> None:

@@ -25,7 +25,9 @@ def print_assessments(drivers: Sequence[Sequence[Assessment]]) -> None:
     if len(everyone) == 1:
         _explain(everyone[0])
     else:
-        print_table("On the same starts", comparison.COLUMNS, comparison.rows(everyone))
+        print_table(
+            "On the same starts", comparison.columns(everyone[0].trial), comparison.rows(everyone)
+        )
         print(comparison.LEGEND)
     if len(drivers) > 1 and (
         free := [own[0].name for own in drivers if not (own[0].trial.timed or own[0].trial.delays)]

@@ -11,8 +11,11 @@ from hotlap_policies.evaluation.marks import MAX_LAP_RATIO, MAX_LATERAL, MIN_FIN
 def print_marks(title: str, reports: Sequence[MarkedReport]) -> None:
     """The column for the demonstrator's pace appears only where it is known."""
     paced = any(report.demo_lap_s for report in reports)
-    columns = ["<track", "finished", "offset", "lap s", "± s", *["x demo"] * paced]
+    flies = any(report.flying_lap_s for report in reports)
+    first = "first\nlap s" if flies else "lap s"
+    columns = ["<track", "finished", "offset", first, "± s", *["x demo"] * paced]
     columns += ["x ideal"] * isinstance(reports[0], ExplainedReport)
+    columns += ["later\nlaps s", "x ideal"] * flies
     print_table(
         title,
         [*columns, "steer change\nmedian, mean", "<marks"],
@@ -24,7 +27,7 @@ def print_marks(title: str, reports: Sequence[MarkedReport]) -> None:
                 fixed(report.lap_s),
                 fixed(report.lap_spread_s),
                 *[fixed(report.lap_ratio)] * paced,
-                *([fixed(report.ideal_ratio)] if isinstance(report, ExplainedReport) else []),
+                *_against_ideal(report, flies),
                 f"{report.steer_change_median:.3f}, {report.steer_change_mean:.3f}",
                 _verdict(report),
             ]
@@ -34,6 +37,13 @@ def print_marks(title: str, reports: Sequence[MarkedReport]) -> None:
     for report in reports:
         if alike := report.likeness:
             print(f"{report.name}: {describe_likeness(alike)}, over {alike.share:.0%} of the lap")
+
+
+def _against_ideal(report: MarkedReport, flies: bool) -> list[str]:
+    if not isinstance(report, ExplainedReport):
+        return []
+    later = [fixed(report.flying_lap_s), fixed(report.flying_ratio)]
+    return [fixed(report.ideal_ratio), *later * flies]
 
 
 def describe_likeness(likeness: Likeness) -> str:

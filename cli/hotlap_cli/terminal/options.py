@@ -10,7 +10,9 @@ from hotlap.errors import HotlapError
 from hotlap.setting import DEFAULT_SETTING, Setting
 from hotlap.toml_file import read_toml
 
-DRIVER_HELP = "rules, keyboard, mlp, td3, a model file, file.py:NAME, ws://... or http://..."
+DRIVER_HELP = (
+    "rules, keyboard, mlp, td3, planner, a model file, file.py:NAME, ws://... or http://..."
+)
 TRACK_HELP = "oval, meadow, chicane, hairpins, eight, random:SEED, hard:SEED or a file."
 _TRACK_PANEL = "Track variants"
 

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from hotlap_policies.network.model import Model
 
 PRETRAINED = Path(__file__).parents[1] / "pretrained"
-CHOICES = "rules, keyboard, mlp, td3, a model file, file.py:NAME, ws://... or http://..."
+CHOICES = "rules, keyboard, mlp, td3, planner, a model file, file.py:NAME, ws://... or http://..."
 _EXPORTS = {
     **dict.fromkeys(
         (".pt", ".pth", ".ckpt", ".safetensors"),
@@ -60,6 +60,10 @@ def _load(spec: DriverSpec, setting: Setting) -> Driver:
             from hotlap_policies.drivers.rules import rules_driver  # noqa: PLC0415 - it loads Numba
 
             return rules_driver(setting)
+        case "planner", _:
+            from hotlap_policies.planner.driver import planner_driver  # noqa: PLC0415 - as above
+
+            return planner_driver(racing_model(PRETRAINED / "td3.npz")[0].driver("planner"))
         case "keyboard", _:
             return keyboard_driver(setting)
         case "remote", _:

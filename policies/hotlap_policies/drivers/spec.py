@@ -13,8 +13,15 @@ from hotlap_policies.drivers.onnx_files import weight_files
 SHIPPED_MODELS = ("mlp", "td3")
 MODEL_SUFFIXES = (".npz", ".onnx")
 
-Kind: TypeAlias = Literal["human", "rules", "keyboard", "model", "onnx", "python", "remote"]
-_BY_NAME: dict[str, Kind] = {"human": "human", "rules": "rules", "keyboard": "keyboard"}
+Kind: TypeAlias = Literal[
+    "human", "rules", "keyboard", "planner", "model", "onnx", "python", "remote"
+]
+_BY_NAME: dict[str, Kind] = {
+    "human": "human",
+    "rules": "rules",
+    "keyboard": "keyboard",
+    "planner": "planner",
+}
 _BY_NAME |= dict.fromkeys(SHIPPED_MODELS, "model")
 
 

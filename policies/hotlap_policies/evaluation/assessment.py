@@ -54,6 +54,7 @@ class Estimate(BaseModel):
 class ExplainedReport(MarkedReport):
     ideal_lap_s: float
     ideal_ratio: float | None  # its median lap, from a standing start, over that flying lap
+    flying_ratio: float | None  # the same for its later laps
     corners: list[Corner]
 
 
@@ -91,6 +92,7 @@ class Assessment:
                     **dict(marked),
                     ideal_lap_s=ideal.lap_s,
                     ideal_ratio=ratio,
+                    flying_ratio=marked.flying_lap_s and marked.flying_lap_s / ideal.lap_s,
                     corners=ideal.corners(line),
                 )
             )
@@ -111,12 +113,25 @@ class Assessment:
         return Estimate.of_mean(self.ratios)
 
     @property
+    def flying_ratio(self) -> Estimate | None:
+        """A start's later laps are one sample."""
+        if self.trial.laps == 1:
+            return None
+        pairs = zip(self.runs, self.reports, strict=True)
+        ratios = [runs.flying_laps_s.mean(axis=1) / report.ideal_lap_s for runs, report in pairs]
+        return Estimate.of_mean(np.concatenate(ratios))
+
+    @property
     def miss_rate(self) -> float:
         return sum(one.misses for one in self.runs) / sum(one.requests for one in self.runs)
 
     def slower_than(self, other: "Assessment") -> Estimate | None:
         """As a share of the other's time, over the starts that both finish."""
-        return Estimate.of_mean(self.ratios / other.ratios - 1)
+        return Estimate.of_mean(self._times_s / other._times_s - 1)
+
+    @property
+    def _times_s(self) -> Doubles:
+        return np.concatenate([one.laps_s + one.flying_laps_s.sum(axis=1) for one in self.runs])
 
     @property
     def hints(self) -> list[str]:
@@ -155,10 +170,11 @@ class Assessment:
         found = []
         for one in self.reports if (min_finished, max_ratio) != (None, None) else ():
             where = f"{self.name} on {one.name}, at {self.trial.budget.ms:g} ms"
+            ratio = one.flying_ratio or one.ideal_ratio
             if one.finished / one.starts < (min_finished or 0):
                 found.append(f"FAIL {where}: {one.finished} of {one.starts} starts finish")
-            elif max_ratio is not None and not (one.ideal_ratio or np.inf) <= max_ratio:
-                lap = f"{one.ideal_ratio:.3f} x the ideal lap" if one.ideal_ratio else "no lap"
+            elif max_ratio is not None and not (ratio or np.inf) <= max_ratio:
+                lap = f"{ratio:.3f} x the ideal lap" if ratio else "no lap"
                 found.append(f"FAIL {where}: {lap}")
             elif one.marks.in_time is False:
                 found.append(f"FAIL {where}: {one.misses / one.requests:.1%} of its turns miss")
@@ -175,9 +191,8 @@ class Assessment:
         track, start = divmod(car, trial.starts)
         entry = Entry(name=self.name, budget_ms=trial.budget.ms)
         seed, seconds = trial.start_seeds()[start], ticks[car] / TICK_RATE + AFTER_FAILURE_S
-        race = Race(
-            RacePlan(self.runs[track].track, (entry,), 1, seed, seconds, False, trial.setting)
-        )
+        course = self.runs[track].track
+        race = Race(RacePlan(course, (entry,), trial.laps, seed, seconds, False, trial.setting))
         own = {
             one.turn: replace(
                 one,

@@ -5,18 +5,19 @@ from typing import Any
 
 from hotlap_policies.evaluation.assessment import Assessment, Estimate
 from hotlap_policies.evaluation.losses import IdealLap
+from hotlap_policies.evaluation.runs import Trial
 from hotlap_policies.reports import html_page
 from hotlap_policies.reports.csv_file import csv_bytes
 
-COLUMNS = ("<driver", "budget ms", "finished", "x ideal lap", "slower than the first", "misses")
 LEGEND = (
-    "In brackets: 95% ranges over the starts. The ideal lap is a flying one, at the limit of grip. "
+    "In brackets: 95% ranges over the starts. The ideal lap is a flying one, on a smooth line at "
+    "the limit of grip. "
     "'Slower than the first' is over the starts that both finish."
 )
 DRAWN_TRACKS, DRAWN_DRIVERS, LISTED_CRASHES = 20, 6, 20
 _FIELDS = (
     "starts", "finished", "crashed", "stalled", "lap_s", "best_lap_s", "lap_spread_s",
-    "ideal_lap_s", "ideal_ratio", "lateral", "requests", "misses",
+    "ideal_lap_s", "ideal_ratio", "lateral", "requests", "misses", "flying_lap_s", "flying_ratio",
 )  # fmt: skip
 
 
@@ -27,6 +28,11 @@ def conditions(one: Assessment) -> str:
         delays = f", {trial.delays.about}" if trial.delays else ""
         return f"under {trial.budget.ms:g} ms{delays}{missing}"
     return f"with the delay of a {trial.budget.ms:g} ms budget, its latency not judged{missing}"
+
+
+def columns(trial: Trial) -> list[str]:
+    laps = ["x ideal, first lap", "later laps"] if trial.laps > 1 else ["x ideal lap"]
+    return ["<driver", "budget ms", "finished", *laps, "slower than the first", "misses"]
 
 
 def rows(assessments: Sequence[Assessment]) -> list[list[str]]:
@@ -42,6 +48,7 @@ def rows(assessments: Sequence[Assessment]) -> list[list[str]]:
             f"{one.trial.budget.ms:g}",
             ranged(one.finished, ".0%"),
             ranged(one.ideal_ratio, ".3f"),
+            *[ranged(one.flying_ratio, ".3f")] * (one.trial.laps > 1),
             "" if one is first else ranged(one.slower_than(first), "+z.1%"),
             f"{one.miss_rate:.1%}",
         ]
@@ -54,7 +61,7 @@ def remarks(drivers: Sequence[Sequence[Assessment]]) -> list[str]:
     lines: list[str] = []
     for budgets in drivers:
         lines += dict.fromkeys(f"{one.name} {hint}" for one in budgets for hint in one.hints)
-        judged = [(one, ratio) for one in budgets if (ratio := one.ideal_ratio)]
+        judged = [(one, ratio) for one in budgets if (ratio := one.flying_ratio or one.ideal_ratio)]
         if len(budgets) > 1 and judged and (budgets[0].trial.timed or budgets[0].trial.delays):
             best, _ = min(judged, key=lambda pair: (-pair[0].finished.value, pair[1].value))
             lines.append(f"Of these budgets, {best.trial.budget.ms:g} ms suits {best.name} best.")
@@ -68,6 +75,7 @@ def as_json(drivers: Sequence[Sequence[Assessment]]) -> dict[str, Any]:
         estimates = {
             "finished": one.finished,
             "ideal_ratio": one.ideal_ratio,
+            "flying_ratio": one.flying_ratio,
             "slower_than_first": one.slower_than(drivers[0][0]),
         }
         return {
@@ -85,7 +93,11 @@ def as_json(drivers: Sequence[Sequence[Assessment]]) -> dict[str, Any]:
     results = []
     for own in drivers:
         budgets = [of_budget(one) for one in own]
-        about = {"driver": own[0].name, "miss_rate": own[0].trial.miss_rate}
+        about = {
+            "driver": own[0].name,
+            "miss_rate": own[0].trial.miss_rate,
+            "laps": own[0].trial.laps,
+        }
         results.append({**about, **budgets[0], "budgets": budgets})
     return results[0] | {"drivers": results}
 
@@ -121,9 +133,13 @@ def as_html(drivers: Sequence[Sequence[Assessment]], ideals: Sequence[IdealLap])
 
     everyone = [one for budgets in drivers for one in budgets]
     names, drawn = labels(everyone), worst_tracks(everyone, DRAWN_TRACKS)
+    flies = everyone[0].trial.laps > 1
+    lap_columns = (
+        ["first lap s", "x ideal", "later laps s", "x ideal"] if flies else ["lap s", "x ideal"]
+    )
     parts = [
         *map(html_page.lead, remarks(drivers)),
-        html_page.table(COLUMNS, rows(everyone)),
+        html_page.table(columns(everyone[0].trial), rows(everyone)),
         html_page.paragraph(LEGEND),
         *(
             html_page.paragraph(f"{own[0].name} drove {conditions(own[0])}.")
@@ -139,11 +155,16 @@ def as_html(drivers: Sequence[Sequence[Assessment]], ideals: Sequence[IdealLap])
                 f"{r.finished}/{r.starts}",
                 r.lap_s and f"{r.lap_s:.2f}",
                 r.ideal_ratio and f"{r.ideal_ratio:.3f}",
+                *[
+                    r.flying_lap_s and f"{r.flying_lap_s:.2f}",
+                    r.flying_ratio and f"{r.flying_ratio:.3f}",
+                ]
+                * flies,
             ]
             for name, r in reports
         ]
         parts.append(html_page.heading(f"{ideal.track.name}: the ideal lap is {ideal.lap_s:.2f} s"))
-        parts.append(html_page.table(["<driver", "finished", "lap s", "x ideal"], laps))
+        parts.append(html_page.table(["<driver", "finished", *lap_columns], laps))
         if track in drawn:
             shown = dict(zip(names[:DRAWN_DRIVERS], everyone, strict=False))
             parts.append(html_page.chart(loss_picture("", shown, {track: ideal})))
@@ -160,6 +181,6 @@ def as_html(drivers: Sequence[Sequence[Assessment]], ideals: Sequence[IdealLap])
             for c in report.crashes[:LISTED_CRASHES]
         ]
         if crashes:
-            columns = ["<crash of", "start's seed", "after s", "at m", "km/h", "steering"]
-            parts.append(html_page.table(columns, crashes))
+            heads = ["<crash of", "start's seed", "after s", "at m", "km/h", "steering"]
+            parts.append(html_page.table(heads, crashes))
     return html_page.page("Hotlap evaluation", parts)

@@ -1,4 +1,4 @@
-"""One lap from each of many standing starts, all in one simulator."""
+"""Laps from each of many standing starts, all in one simulator."""
 
 from collections.abc import Iterator, Sequence
 
@@ -26,7 +26,7 @@ def evaluate(driver: Driver, tracks: Sequence[Track], trial: Trial) -> list[Runs
 
 
 class Laps:
-    """A car for each start on each track. Its run ends with its lap, a crash, or its time."""
+    """A car for each start on each track. Its run ends with its laps, a crash, or its time."""
 
     def __init__(self, tracks: Sequence[Track], trial: Trial, seeds: Sequence[int] = ()) -> None:
         """`seeds`, one for each car, replace the trial's starts, which are alike on all tracks."""
@@ -47,9 +47,10 @@ class Laps:
         self._crashes: dict[int, Crash] = {}
         self._before = self.states.copy()
         self._lap_m = np.array([track.length_m for track in tracks])[track_of]
-        patient_s = np.array([patience_s(track, 1) for track in tracks])[track_of]
+        patient_s = np.array([patience_s(track, trial.laps) for track in tracks])[track_of]
         self._limit_ticks = np.minimum(patient_s, trial.time_limit_s) * TICK_RATE
-        self._laps_s = np.full(count, np.nan)
+        self._crossings_s = np.full((count, trial.laps), np.nan)
+        self._laps_done = np.zeros(count, np.int64)
         self._ticks, self._lateral, self._progress, self._steering, self._changes = np.zeros(
             (5, count)
         )
@@ -105,16 +106,19 @@ class Laps:
             self._trace.append(self._positions())
 
         progress, crashed = now["progress"][cars], now["crashes"][cars] > 0
-        lapped = progress >= self._lap_m[cars]
+        lines_m = self._lap_m[cars] * (self._laps_done[cars] + 1)
+        for at in np.flatnonzero((progress >= lines_m) & ~crashed).tolist():
+            car, before = cars[at], self._progress[cars[at]]
+            crossed_s = crossing_s(tick, before, progress[at], lines_m[at])
+            self._crossings_s[car, self._laps_done[car]] = crossed_s
+            self._laps_done[car] += 1
+        lapped = self._laps_done[cars] == self._trial.laps
         # A car that had to be put back on the track has not driven the lap by itself.
         gave_up = (now["rescues"][cars] > 0) | (
             tick - self._answered_at[cars] >= RETIRE_AFTER_TICKS
         )
         ended = lapped | crashed | gave_up | (tick >= self._limit_ticks[cars])
         if ended.any():
-            for car in cars[lapped & ~crashed]:
-                before, after = self._progress[car], now["progress"][car]
-                self._laps_s[car] = crossing_s(tick, before, after, self._lap_m[car])
             self._crashed[cars], self._gave_up[cars] = crashed, gave_up
             self._crashes |= {car: self._crash(car) for car in cars[crashed].tolist()}
             self._ticks[cars[ended]] = tick + 1
@@ -127,11 +131,14 @@ class Laps:
         trace = np.stack([points[cars] for points in self._trace], axis=1)
         below = self._histogram[cars].sum(axis=0).cumsum()
         crawled = self._progress[cars] < SLOWEST_MPS * ticks / TICK_RATE
-        unfinished = np.isnan(self._laps_s[cars]) & ~self._crashed[cars]
+        laps_s = np.diff(self._crossings_s[cars], prepend=0)
+        laps_s[np.isnan(laps_s[:, -1])] = np.nan
+        unfinished = np.isnan(laps_s[:, 0]) & ~self._crashed[cars]
         return Runs(
             self._simulator.tracks[track],
-            self._laps_s[cars],
-            np.minimum(self._progress[cars], self._lap_m[cars]),
+            laps_s[:, 0],
+            laps_s[:, 1:],
+            np.minimum(self._progress[cars], self._lap_m[cars] * self._trial.laps),
             ticks,
             self._lateral[cars] / ticks,
             [self._crashes[car] for car in cars.tolist() if car in self._crashes],

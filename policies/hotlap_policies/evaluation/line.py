@@ -64,10 +64,11 @@ class Line:
 
     @classmethod
     def of_runs(cls, runs: Runs) -> Self:
-        step_s = TRACE_TICKS * TICK_S
-        return cls.of(
-            runs.track, [one[round(STANDING_START_S / step_s) :] for one in runs.lines], step_s
-        )
+        """Of the later laps, where a run has finished any."""
+        step_s, flew = TRACE_TICKS * TICK_S, np.isfinite(runs.flying_laps_s).any(axis=1)
+        firsts = np.rint(np.where(flew, runs.laps_s, STANDING_START_S) / step_s).astype(int)
+        paths = [line[first:] for line, first in zip(runs.lines, firsts, strict=True)]
+        return cls.of(runs.track, paths, step_s)
 
     @property
     def is_known(self) -> bool:

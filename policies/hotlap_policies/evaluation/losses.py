@@ -11,8 +11,9 @@ from hotlap.arrays import Doubles, Ints
 from hotlap.setting import Car
 from hotlap.tracks.geometry import lengths, steps
 from hotlap.tracks.track import Track
-from hotlap_policies.evaluation.ideal import racing_line, segment_times
+from hotlap_policies.evaluation.ideal import racing_line
 from hotlap_policies.evaluation.line import Line
+from hotlap_policies.racing_line import segment_times
 
 CORNER_MPS = 2.0  # a corner is where the ideal driver slows down by this much
 

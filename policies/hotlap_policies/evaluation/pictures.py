@@ -95,10 +95,11 @@ def latency_picture(
     tracks = list(zip(*(reports[index] for index in order), strict=True))
     for number, track in enumerate(tracks):
         style: Style = {"marker": _MARKERS[number % len(_MARKERS)], "fillstyle": "none"}
-        laps.plot(budgets, [one.lap_s or np.nan for one in track], **style)
+        laps.plot(budgets, [one.flying_lap_s or one.lap_s or np.nan for one in track], **style)
         shares = [100 * one.finished / one.starts for one in track]
         finishes.plot(budgets, shares, **style)
-    for axes, label in ((laps, "median lap of those that finish, s"), (finishes, "finishes, %")):
+    lap = "later lap" if any(one.flying_lap_s for own in reports for one in own) else "lap"
+    for axes, label in ((laps, f"median {lap} of those that finish, s"), (finishes, "finishes, %")):
         axes.set(xscale="log", xlabel="latency budget, ms", ylabel=label)
         axes.set_xticks(budgets, [f"{budget:g}" for budget in budgets])
         axes.set_xlim(budgets[0] / 1.2, budgets[-1] * 1.2)

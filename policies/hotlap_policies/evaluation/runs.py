@@ -14,7 +14,7 @@ from hotlap.setting import DEFAULT_SETTING, Setting
 from hotlap.tracks.track import Track
 from hotlap_policies.evaluation.delays import Delays
 
-MAX_STARTS = 1000
+MAX_STARTS, MAX_LAPS = 1000, 20
 TRACE_TICKS = 6  # one point of the driven line in this many ticks
 
 
@@ -30,10 +30,13 @@ class Trial:
     time_limit_s: float = math.inf  # cuts runs short, for a quick look at a long track
     timed: bool = False  # whether the answers' real latency is judged
     delays: Delays | None = None  # a latency to put in its place
+    laps: int = 1
 
     def __post_init__(self) -> None:
         if not 1 <= self.starts <= MAX_STARTS:
             raise HotlapError(f"starts must be 1 to {MAX_STARTS}, not {self.starts}")
+        if not 1 <= self.laps <= MAX_LAPS:
+            raise HotlapError(f"laps must be 1 to {MAX_LAPS}, not {self.laps}")
         if not 0 <= self.seed <= MAX_SEED:
             raise HotlapError(f"a seed must be 0 to {MAX_SEED}, not {self.seed}")
         if not 0 <= self.miss_rate < 1:
@@ -57,10 +60,11 @@ class Crash(BaseModel):
 
 @dataclass(frozen=True)
 class Runs:
-    """Each start on one track. A run ends with its lap, at its first crash, or out of time."""
+    """Each start on one track. A run ends with its laps, at its first crash, or out of time."""
 
     track: Track
-    laps_s: Doubles  # (starts,), NaN where it did not finish
+    laps_s: Doubles  # (starts,): the first lap; NaN where it did not finish all
+    flying_laps_s: Doubles  # (starts, laps - 1): the later ones, likewise
     distances_m: Doubles
     ticks: Doubles
     lateral: Doubles  # mean offset from the middle, over the width
@@ -80,7 +84,8 @@ class TrackReport(BaseModel):
     finished: int
     crashed: int
     stalled: int
-    lap_s: float | None  # median
+    lap_s: float | None  # median of the first laps
+    flying_lap_s: float | None  # of the later ones
     best_lap_s: float | None
     lap_spread_s: float | None  # standard deviation
     lateral: float
@@ -94,6 +99,7 @@ class TrackReport(BaseModel):
 
 def report(runs: Runs) -> TrackReport:
     laps = runs.laps_s[~np.isnan(runs.laps_s)]
+    flying = runs.flying_laps_s[~np.isnan(runs.flying_laps_s)]
     return TrackReport(
         name=runs.track.name,
         starts=len(runs.laps_s),
@@ -101,6 +107,7 @@ def report(runs: Runs) -> TrackReport:
         crashed=runs.crashed.sum(),
         stalled=runs.stalled.sum(),
         lap_s=float(np.median(laps)) if len(laps) else None,
+        flying_lap_s=float(np.median(flying)) if len(flying) else None,
         best_lap_s=laps.min() if len(laps) else None,
         lap_spread_s=laps.std() if len(laps) else None,
         lateral=np.average(runs.lateral, weights=runs.ticks),

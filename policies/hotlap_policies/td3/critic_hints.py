@@ -14,7 +14,8 @@ from hotlap.physics.layout import Records
 from hotlap.setting import Car
 from hotlap.tracks.geometry import following, lengths, steps, turns
 from hotlap.tracks.track import Track
-from hotlap_policies.evaluation.ideal import SPACING_M, even_gates, racing_line, segment_times
+from hotlap_policies.evaluation.ideal import SPACING_M, even_gates, racing_line
+from hotlap_policies.racing_line import segment_times
 
 # In rows of the table ahead of the car. The hints give the road's turn between each two of these,
 # then the car's offset and heading, the width, and the reference speed here and at two more spots.

@@ -22,7 +22,7 @@ from hotlap_policies.td3.traffic import Field, read_traffic
 
 CRASHES_REMEMBERED = 300
 FAIR_CRASH_M = 50.0  # one that comes sooner may be the fault of the start
-RUN_UP_M = (80.0, 200.0)
+RUN_UP_M = (40.0, 150.0)
 START_SPEED = 0.7  # the most, as a share of the reference lap's speed at that spot
 
 

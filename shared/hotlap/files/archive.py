@@ -53,7 +53,9 @@ class Archive:
         """Whether it is a bare `np.savez` file, which Hotlap did not write."""
         return HEADER not in self.arrays
 
-    def meta(self, kind: str, version: int, model: type[Meta], upgrades: Sequence[Upgrade] = ()) -> Meta:
+    def meta(
+        self, kind: str, version: int, model: type[Meta], upgrades: Sequence[Upgrade] = ()
+    ) -> Meta:
         """The metadata, if this is a `kind` file in format `version`.
 
         The last of `upgrades` brings the format before that up to it, and so on back.

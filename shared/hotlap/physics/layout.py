@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from hotlap.setting import Car
+from hotlap.setting import Car, Setting
 from hotlap.tracks.track import Track
 
 # NumPy's types cannot describe the fields of a record, so these names are for the reader.
@@ -51,6 +51,11 @@ CAR = np.dtype(
     ],
     align=True,
 )
+
+
+def parameters_of(setting: Setting) -> Records:
+    """One record."""
+    return np.array([(*setting.car.model_dump().values(), setting.sensors.ray_range_m)], PARAMETERS)
 
 
 _gates: weakref.WeakKeyDictionary[Track, Records] = weakref.WeakKeyDictionary()

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from hotlap.arrays import Doubles, Floats
 from hotlap.errors import HotlapError
 from hotlap.physics import kernel
-from hotlap.physics.layout import CAR, PARAMETERS, Records, gates_of
+from hotlap.physics.layout import CAR, Records, gates_of, parameters_of
 from hotlap.physics.simd import WIDTH
 from hotlap.physics.starts import Start
 from hotlap.setting import DEFAULT_SETTING, Setting
@@ -54,9 +54,8 @@ class Simulator:
         gates = [gates_of(track) for track in tracks]
         self._gates = np.concatenate(gates) if len(gates) > 1 else gates[0]
         self._firsts: list[int] = np.cumsum([0, *map(len, gates)]).tolist()
-        parameters = (*setting.car.model_dump().values(), setting.sensors.ray_range_m)
         lanes = np.pad(self.rays, ((0, 0), (0, -self.rays.shape[1] % WIDTH)), mode="edge")
-        self._world = (self._gates, np.array([parameters], PARAMETERS), lanes, heat_size)
+        self._world = (self._gates, parameters_of(setting), lanes, heat_size)
         cuts = (np.linspace(0, cars // heat_size, threads + 1).astype(int) * heat_size).tolist()
         self._shares = [slice(*cut) for cut in itertools.pairwise(cuts)]
         self._pool = ThreadPoolExecutor(threads - 1) if threads > 1 else None

@@ -16,7 +16,10 @@ ID = "hotlap:Hotlap-v0"
 FORMS = {
     "single": (lambda **options: gymnasium.make(ID, **options), [0.1, 1]),
     "vector": (lambda **options: gymnasium.make_vec(ID, 2, **options), [[0.1, 1], [0, 0.5]]),
-    "parallel": (lambda **options: parallel_env(2, **options), {"car_0": [0, 0.2], "car_1": [0, 0.3]}),
+    "parallel": (
+        lambda **options: parallel_env(2, **options),
+        {"car_0": [0, 0.2], "car_1": [0, 0.3]},
+    ),
 }
 WEAVER = """
 class Weaver:

@@ -7,22 +7,20 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 
+from hotlap.env.facts import FACTS
 from hotlap.env.picture import LEARNER, ROAD, SIZE, TRAFFIC
 from hotlap.env.reward import TERMS
-from hotlap.env.facts import FACTS
-from hotlap.latency.budget import Budget
-from hotlap.race.plan import Entry, RacePlan
-from hotlap.race.rollout import run_offline
-from hotlap.tracks.catalog import load_track
-from hotlap_policies.drivers import load_driver
 from hotlap.errors import HotlapError
 from hotlap.latency.budget import Budget
 from hotlap.physics.simulator import Simulator
 from hotlap.physics.starts import Start
 from hotlap.policy import Driver
 from hotlap.race.controls import Controls
+from hotlap.race.plan import Entry, RacePlan
+from hotlap.race.rollout import run_offline
 from hotlap.setting import Sensors, Setting
 from hotlap.tracks.catalog import load_track
+from hotlap_policies.drivers import load_driver
 
 PARKED = Driver("parked", lambda: lambda states, _: np.zeros((len(states), 2)), batch=True)
 ON_THE_LINE = {"start": Start()}

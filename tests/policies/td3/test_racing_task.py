@@ -8,9 +8,10 @@ from hotlap.setting import DEFAULT_SETTING
 from hotlap.tracks.catalog import SHIPPED, load_track, load_tracks
 from hotlap.tracks.options import TrackOptions
 from hotlap_policies.drivers import load_driver
-from hotlap_policies.evaluation.ideal import racing_line, reference_lap_s, segment_times
+from hotlap_policies.evaluation.ideal import racing_line, reference_lap_s
 from hotlap_policies.evaluation.laps import evaluate
 from hotlap_policies.evaluation.runs import Trial
+from hotlap_policies.racing_line import segment_times
 from hotlap_policies.td3.critic_hints import HINT_SIGNS, CriticHints
 from hotlap_policies.td3.job import Job
 from hotlap_policies.td3.traffic import PASS_M

@@ -47,14 +47,18 @@ def test_an_actor_that_stays_behind_the_users_traffic_scores_less():
 
 def test_by_default_it_is_judged_on_other_tracks_than_it_trains_on_and_both_have_hard_ones():
     job = Job.of({}, {"generated_tracks": 8, "eval_episodes": 8})
-    sets = [{t.name for t in tracks(job, job.recipe)} for tracks in (training_tracks, judging_tracks)]
+    sets = [
+        {t.name for t in tracks(job, job.recipe)} for tracks in (training_tracks, judging_tracks)
+    ]
     assert not sets[0] & sets[1]
     assert all({name.partition(":")[0] for name in names} == {"random", "hard"} for names in sets)
 
 
 def test_a_second_process_changes_no_bit_of_a_run_against_itself():
     def model(workers):
-        job = Job.of({"steps": 800, "traffic": ("self", "1")}, SMALL | {"workers": workers, "evaluations": 1})
+        job = Job.of(
+            {"steps": 800, "traffic": ("self", "1")}, SMALL | {"workers": workers, "evaluations": 1}
+        )
         with contextlib.closing(make_task(job)) as task:
             trainer = Trainer(job, task)
             list(trainer.run())
