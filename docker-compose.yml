@@ -28,7 +28,7 @@ services:
     restart: unless-stopped
     command: serve --config hotlap.toml --host 0.0.0.0
     environment: [HOTLAP_LAN, HOTLAP_OPERATOR_TOKEN]
-    ports: ["${HOTLAP_LAN:-127.0.0.1}:8000:8000"]
+    ports: ["127.0.0.1:8000:8000", "${HOTLAP_LAN:-127.0.0.1}:8000:8000"]
     extra_hosts: ["host.docker.internal:host-gateway"]
     volumes:
       - ./hotlap.toml:/work/hotlap.toml:ro
@@ -73,7 +73,9 @@ services:
   cli:
     <<: *hotlap
     profiles: [cli]
-    network_mode: service:server
+    # It reaches the published ports. If it depended on the server, Compose would start that anew
+    # from any shell that lacks HOTLAP_LAN.
+    network_mode: host
     volumes:
       - ./demos:/work/demos
       - ./models:/work/models

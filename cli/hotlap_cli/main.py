@@ -12,6 +12,7 @@ import typer
 from typer.core import TyperGroup
 
 from hotlap.errors import HotlapError
+from hotlap.system.open_files import raise_limit
 
 # For each command: its function within `hotlap_cli.commands`, and what `--help` says of it.
 COMMANDS = {
@@ -24,7 +25,7 @@ COMMANDS = {
     "garage": ("garage:garage", "Train and serve people's models for a server that runs apart."),
     "eval": (
         "evaluate:evaluate",
-        "Drive one lap from each of several random starts; mark, compare and explain the result.",
+        "Drive laps from several random starts; mark, compare and explain the result.",
     ),
     "takeover": (
         "takeover:takeover",
@@ -115,6 +116,7 @@ def main() -> None:
     os.environ["PYTHONSAFEPATH"] = "1"  # or a child would import a user's own random.py
     if isinstance(sys.stdout, io.TextIOWrapper):  # names and JSON, whatever the locale
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
+    raise_limit()
     logging.basicConfig(format="%(message)s")
     for package in ("hotlap", "hotlap_policies"):
         logging.getLogger(package).setLevel(logging.INFO)

@@ -36,7 +36,7 @@ class ServerConfig(Strict):
     contact: bool = False  # likewise
     # Whether to start a garage, or the address of one. Its key is in HOTLAP_GARAGE_KEY, if any.
     garage: bool | Annotated[str, StringConstraints(pattern=r"^https?://[^/]+$")] = True
-    keep_results_mb: float = Field(default=500, ge=1)
+    keep_results_mb: float | None = Field(default=None, ge=1)  # None leaves the file's own limit
     setting: Setting = DEFAULT_SETTING
 
     def dialled_services(self) -> list[Service]:

@@ -82,7 +82,12 @@ def test_the_python_runs(page):
 def test_the_toml_is_read(folder):
     assert read_toml(folder / "setting.toml", Setting) == DEFAULT_SETTING
     assert read_toml(folder / "hotlap.toml", ServerConfig).services["far"].budget_ms == 100
-    assert list(read_toml(ROOT / "hotlap.toml", ServerConfig).services) == ["rules", "mlp", "td3"]
+    assert list(read_toml(ROOT / "hotlap.toml", ServerConfig).services) == [
+        "rules",
+        "mlp",
+        "td3",
+        "planner",
+    ]
     league = hotlap_json("league", "entries.toml", "--track", "oval", "--seeds", 1, cwd=folder)
     finished = {row["name"]: row["finished"] for row in league["standings"]}
     assert finished == {"td3": 1, "rules": 1, "Team Blue": 1}

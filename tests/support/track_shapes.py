@@ -1,6 +1,10 @@
 """Lines to build tracks on, files that hold them, and checks apart from the builder's own."""
 
+import json
+
 import numpy as np
+
+from hotlap.tracks.geometry import interpolate, stations_of
 
 CIRCUIT_HEADER = "# x_m,y_m,w_tr_right_m,w_tr_left_m"
 
@@ -68,3 +72,45 @@ def csv_text(table, header=CIRCUIT_HEADER, delimiter=","):
 def ring_table(radius=100.0, right=7.0, left=5.0):
     """A circle in the circuits format."""
     return np.column_stack([circle(radius), np.full(60, right), np.full(60, left)])
+
+
+def degrees_of(metres, longitude=9.3, latitude=45.6):
+    """Longitudes and latitudes, by the usual series for the length of a degree."""
+    cosines = np.cos(np.radians(latitude) * np.arange(6))
+    east_m = 111_412.84 * cosines[1] - 93.5 * cosines[3] + 0.118 * cosines[5]
+    north_m = 111_132.92 - 559.82 * cosines[2] + 1.175 * cosines[4]
+    degrees = metres / [east_m, north_m] + [longitude, latitude]
+    return ((degrees + 180) % 360 - 180).round(7)
+
+
+def geojson_text(*lines):
+    features = [
+        {
+            "type": "Feature",
+            "properties": {"name": f"line {'abc'[number]}"},
+            "geometry": {"type": "LineString", "coordinates": line.tolist()},
+        }
+        for number, line in enumerate(lines)
+    ]
+    return json.dumps({"type": "FeatureCollection", "features": features})
+
+
+def gpx_text(line):
+    """In two segments, as after a pause."""
+    points = [f'<trkpt lat="{y}" lon="{x}"><ele>5</ele></trkpt>' for x, y in line.tolist()]
+    points.insert(len(points) // 2, "</trkseg><trkseg>")
+    return (
+        '<?xml version="1.0"?>\n<gpx xmlns="http://www.topografix.com/GPX/1/1">'
+        f"<trk><trkseg>{''.join(points)}</trkseg></trk></gpx>"
+    )
+
+
+def cones_text(track, step_m=14, header="tag,x,y", row="{0},{1:.3f},{2:.3f}", seed=0):
+    """At a quarter of the size, in a random order, with big orange cones on the start line."""
+    rows = []
+    for colour, wall in ("blue", track.left), ("yellow", track.right):
+        stations = stations_of(wall)
+        cones = interpolate(wall, stations, np.arange(step_m / 2, stations[-1], step_m)) / 4
+        rows += [row.format(colour, *cone) for cone in cones]
+        rows.append(row.format("big_orange", *wall[0] / 4))
+    return "\n".join([header, *np.random.default_rng(seed).permutation(rows)])

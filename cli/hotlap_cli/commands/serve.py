@@ -12,6 +12,7 @@ import typer
 
 from hotlap.errors import HotlapError
 from hotlap.race.plan import distinct
+from hotlap.system.open_files import require_sockets
 from hotlap.toml_file import read_toml
 from hotlap.tracks.catalog import load_tracks
 from hotlap.wire.hosting import listen
@@ -31,6 +32,7 @@ from hotlap_server.match.runtime import Runtime
 from hotlap_server.party.parties import Parties
 from hotlap_server.warm_up import compile_physics
 
+NETWORK_SOCKETS = 900  # its limits on viewers, replays and guests, and its own connections
 OPPONENTS = (*SHIPPED_FIELD, "planner")
 
 
@@ -65,7 +67,8 @@ def serve(
     courses = load_tracks(tracks or config.track_specs(config_file))
     if host not in (None, *LOOPBACK, "0.0.0.0", "::"):  # the last two are a container's inside
         lan_address = lan_address or host
-    lan = lan or bool(lan_address)
+    if lan := lan or bool(lan_address):
+        require_sockets(NETWORK_SOCKETS, "a server for a network")
     specs = [DriverSpec.parse(text) for text in drivers or (() if config_file else OPPONENTS)]
     if any(spec.kind == "human" for spec in specs):
         raise HotlapError("people take their seats from the page; leave out 'human'")
@@ -82,7 +85,8 @@ def serve(
         for name, service in zip(distinct(one.name for one in services), services, strict=True):
             lobby.services[name] = replace(service, name=name)
 
-        token = os.environ.get("HOTLAP_OPERATOR_TOKEN") or new_token()
+        given_token = os.environ.get("HOTLAP_OPERATOR_TOKEN", "").strip()
+        token = given_token or new_token()
         access = Access(operator_token=token)
         if lan:
             bound = listener.getsockname()[1]
@@ -93,7 +97,7 @@ def serve(
                 say(f"Hotlap is at {server}")
                 if access.invite_url:
                     say(f"Others on the network reach it at {access.invite_url}")
-                if "HOTLAP_OPERATOR_TOKEN" not in os.environ:
+                if not given_token:
                     say(f"The operator's token is {token}")
                 if show:
                     open_page(str(server))

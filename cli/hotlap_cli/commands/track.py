@@ -37,6 +37,9 @@ def check(
     elif tracks:
         columns = ["<track", "length m", "width m", "scale", "cells"]
         print_table("Ready to race", columns, map(_row, tracks))
+        for track in tracks:
+            for note in track.notes:
+                print(f"{track.name}: {note}")
     for refusal in refused:
         say(f"hotlap: {refusal['reason']}")
     if refused:
@@ -76,6 +79,7 @@ def _facts(track: Track) -> dict[str, object]:
         "min_width_m": float(track.widths.min()),
         "max_width_m": float(track.widths.max()),
         "cells": len(track.left),
+        "notes": track.notes,
     }
 
 

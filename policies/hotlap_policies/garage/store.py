@@ -6,7 +6,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from hotlap.files.database import migrate, transaction
+from hotlap.files.database import Database
 from hotlap.wire.garage import Caller, JobInfo, Kind, ModelInfo, Report, Score
 from hotlap.wire.refusal import Refused
 from hotlap_policies.garage.limits import MAX_ATTEMPTS, MAX_JOBS, MEGABYTES, MODELS
@@ -36,12 +36,11 @@ class Store:
     """Any thread may use it."""
 
     def __init__(self, path: Path) -> None:
-        self._path = path
-        migrate(path, Path(__file__).with_name("migrations"))
+        self._database = Database(path, Path(__file__).with_name("migrations"))
 
     def models(self, caller: Caller, driver: str | None = None) -> list[ModelInfo]:
         """One driver's, or all. The newest come first."""
-        with transaction(self._path) as db:
+        with self._database.transaction() as db:
             rows = db.execute(
                 "SELECT id, driver, owner, name, label, kind, about, made_at, score, "
                 "setting = :setting AS fits, 1 = row_number() OVER (PARTITION BY driver "
@@ -54,30 +53,30 @@ class Store:
 
     def content(self, model: str, caller: Caller | None = None) -> bytes:
         """Without a caller, it is for racing."""
-        with transaction(self._path) as db:
+        with self._database.transaction() as db:
             return bytes(_owned(db, model, caller)["content"])
 
     def report(self, model: str, caller: Caller) -> str | None:
         """As JSON."""
-        with transaction(self._path) as db:
+        with self._database.transaction() as db:
             report: str | None = _owned(db, model, caller)["report"]
         return report
 
     def add_upload(self, caller: Caller, name: str, content: bytes, about: str) -> str:
-        with transaction(self._path) as db:
+        with self._database.transaction() as db:
             db.execute("BEGIN IMMEDIATE")
             job = _enqueue(db, caller, "uploaded", content)
             _add_model(db, Job(job, "uploaded", caller, b""), name, content, about)
         return job
 
     def rename(self, model: str, caller: Caller, name: str) -> None:
-        with transaction(self._path) as db:
+        with self._database.transaction() as db:
             db.execute("BEGIN IMMEDIATE")
             label = _free_label(db, _owned(db, model, caller)["owner"], name, model)
             db.execute("UPDATE models SET name = ?, label = ? WHERE id = ?", (name, label, model))
 
     def rename_owner(self, driver: str, owner: str) -> None:
-        with transaction(self._path) as db:
+        with self._database.transaction() as db:
             db.execute("BEGIN IMMEDIATE")
             query = "SELECT id, name FROM models WHERE driver = ?"
             for model, name in db.execute(query, (driver,)).fetchall():
@@ -87,18 +86,18 @@ class Store:
             db.execute(query, (owner, driver))
 
     def hand_in(self, model: str, caller: Caller) -> None:
-        with transaction(self._path) as db:
+        with self._database.transaction() as db:
             values = model, _owned(db, model, caller)["driver"]
             db.execute("UPDATE models SET chosen = (id = ?) WHERE driver = ?", values)
 
     def delete(self, model: str, caller: Caller) -> None:
-        with transaction(self._path) as db:
+        with self._database.transaction() as db:
             _owned(db, model, caller)
             db.execute("DELETE FROM models WHERE id = ?", (model,))
             _drop_job(db, model)
 
     def jobs(self, driver: str) -> list[JobInfo]:
-        with transaction(self._path) as db:
+        with self._database.transaction() as db:
             queue = [
                 job
                 for (job,) in db.execute(f"SELECT id FROM jobs WHERE state = 'queued' {_IN_TURN}")
@@ -114,21 +113,21 @@ class Store:
 
     def enqueue(self, caller: Caller, kind: Kind, input: bytes) -> str:
         """One who asks again while their job has not ended is given that job."""
-        with transaction(self._path) as db:
+        with self._database.transaction() as db:
             db.execute("BEGIN IMMEDIATE")
             query = f"SELECT id FROM jobs WHERE driver = ? AND kind = ? AND {_OPEN}"
             row = db.execute(query, (caller.driver, kind)).fetchone()
             return str(row["id"]) if row else _enqueue(db, caller, kind, input)
 
     def cancel(self, job: str, caller: Caller) -> None:
-        with transaction(self._path) as db:
+        with self._database.transaction() as db:
             query = "SELECT 1 FROM jobs WHERE id = ? AND (driver = ? OR ?)"
             if not db.execute(query, (job, caller.driver, caller.operator)).fetchone():
                 raise Refused("not_found", "you have no such job")
             _drop_job(db, job)
 
     def claim(self, *, coaching: bool) -> Job | None:
-        with transaction(self._path) as db:
+        with self._database.transaction() as db:
             row = db.execute(
                 "UPDATE jobs SET state = 'running', attempts = attempts + 1 WHERE id = (SELECT id "
                 f"FROM jobs WHERE state = 'queued' AND (? OR kind != 'coached') {_IN_TURN}) "
@@ -139,7 +138,7 @@ class Store:
 
     def finish(self, job: str, product: Product) -> None:
         """Nothing is kept of a job that has been cancelled meanwhile."""
-        with transaction(self._path) as db:
+        with self._database.transaction() as db:
             row = db.execute(
                 f"UPDATE jobs SET state = 'done', input = x'' WHERE id = ? AND {_OPEN} "
                 "RETURNING id, kind, caller, input",
@@ -159,12 +158,12 @@ class Store:
             db.execute("UPDATE models SET score = ?, report = ? WHERE id = ?", values)
 
     def fail(self, job: str, problem: str) -> None:
-        with transaction(self._path) as db:
+        with self._database.transaction() as db:
             _fail(db, job, problem)
 
     def take_up(self, jobs: list[str] | None = None, *, blameless: bool = False) -> None:
         """Those that were running when their process ended go back into the queue, once."""
-        with transaction(self._path) as db:
+        with self._database.transaction() as db:
             query = "SELECT id, attempts FROM jobs WHERE state = 'running'"
             for job, attempts in db.execute(query).fetchall():
                 if jobs is not None and job not in jobs:
@@ -177,12 +176,12 @@ class Store:
                 db.execute(query, (blameless, job))
 
     def add_replay(self, job: str, replay: str, content: bytes) -> None:
-        with transaction(self._path) as db:
+        with self._database.transaction() as db:
             query = "INSERT INTO replays SELECT ?, id, driver, ? FROM jobs WHERE id = ?"
             db.execute(query, (replay, content, job))
 
     def replay(self, replay: str) -> bytes:
-        with transaction(self._path) as db:
+        with self._database.transaction() as db:
             row = db.execute("SELECT content FROM replays WHERE id = ?", (replay,)).fetchone()
         if row is None:
             raise Refused("not_found", "no such replay; its model may have been deleted")

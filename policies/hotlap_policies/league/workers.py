@@ -1,14 +1,18 @@
 """Where heats run: on this machine's cores, or on a Ray cluster."""
 
+import contextlib
 import dataclasses
 import logging
 import os
+import site
 import tempfile
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
 from pathlib import Path
 from typing import TypeAlias
+
+import platformdirs
 
 from hotlap.errors import HotlapError
 from hotlap.system.processes import SPAWN, follow_parent
@@ -35,8 +39,32 @@ def on_cores(run: RunHeat, heats: Sequence[Heat], cores: int) -> Finished:
 
 def on_ray(run: RunHeat, heats: Sequence[Heat], address: str) -> Finished:
     """Each node needs Hotlap. The entries' files travel with the heats."""
-    if address == "local":  # Ray starts a cluster of its own: keep that on loopback, and quiet
+    with _on_this_machine() if address == "local" else contextlib.nullcontext():
+        yield from _on_cluster(run, heats, address)
+
+
+@contextlib.contextmanager
+def _on_this_machine() -> Iterator[None]:
+    """The environment in which a cluster that Ray starts keeps to loopback.
+
+    Even with usage statistics off, its dashboard asks the clouds' metadata addresses where it
+    runs, unless it finds a cluster's configuration in its home. So it gets a home with one.
+    """
+    before = os.environ.copy()
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home:
+        Path(home, "ray_bootstrap_config.yaml").write_text("max_workers: 0")
+        os.environ.setdefault("PYTHONUSERBASE", site.getuserbase())
+        os.environ.setdefault("NUMBA_CACHE_DIR", platformdirs.user_cache_dir("hotlap"))
+        os.environ |= {"HOME": home, "USERPROFILE": home}
         os.environ |= {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
+        try:
+            yield
+        finally:
+            os.environ.clear()
+            os.environ.update(before)
+
+
+def _on_cluster(run: RunHeat, heats: Sequence[Heat], address: str) -> Finished:
     try:
         import ray  # noqa: PLC0415 - an extra
     except ImportError as error:

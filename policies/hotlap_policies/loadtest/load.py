@@ -13,6 +13,7 @@ from hotlap.race.plan import Entry, RacePlan
 from hotlap.race.rollout import race_rollout
 from hotlap.race.rules import Race
 from hotlap.setting import DEFAULT_SETTING, TICK_RATE, Setting
+from hotlap.system.open_files import require_sockets
 from hotlap.tracks.catalog import load_track
 from hotlap_policies.drivers import load_driver
 
@@ -50,6 +51,7 @@ class Load:
         count = max(round(self.seconds / self.period_s), 1)
         if connections > MAX_CONNECTIONS:
             raise HotlapError(f"without batching, a load has at most {MAX_CONNECTIONS} cars")
+        require_sockets(connections, f"a load of {connections} connections")
         if connections * count > MAX_TURNS:
             raise HotlapError(f"a load has at most {MAX_TURNS:,} requests; shorten it")
         # One stream of arrivals, dealt to the connections in turn.

@@ -45,7 +45,8 @@ class RacingTask:
         self.practice.begin("step", outputs)
         meanwhile()
         result: StepResult
-        result, (self.states, self.observations) = self.practice.finish()
+        result, view = self.practice.finish()
+        self.states, self.observations = view
         return result
 
     def meet(self, rival: Model) -> None:

@@ -62,7 +62,9 @@ class TrainingStats(BaseModel):
     @property
     def improved(self) -> bool | None:
         """On the model that it started from, if there was one."""
-        return self.baseline and self.best and self.best.mean > self.baseline.mean
+        if self.baseline is None or self.best is None:
+            return None
+        return self.best.mean > self.baseline.mean
 
 
 def make_task(job: Job) -> Task:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
-from hotlap.files.database import transaction
+from hotlap.files.database import Database
 from hotlap.files.replay import Replay, load_replay
 from hotlap.race.recorder import Span
 from hotlap.setting import TICK_RATE, Setting
@@ -20,28 +20,28 @@ LISTED_RACES = 50
 class Drivers:
     """`driver` is always a driver's id."""
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
+    def __init__(self, database: Database) -> None:
+        self._database = database
 
     def name_of(self, driver: str) -> str | None:
-        with transaction(self._path) as db:
+        with self._database.transaction() as db:
             row = db.execute("SELECT name FROM drivers WHERE id = ?", (driver,)).fetchone()
         return str(row["name"]) if row else None
 
     def everyone(self) -> list[Pupil]:
-        with transaction(self._path) as db:
+        with self._database.transaction() as db:
             query = "SELECT id AS driver, name, renamed FROM drivers ORDER BY rowid DESC LIMIT 500"
             return [Pupil(**row) for row in db.execute(query)]
 
     def imposed_names(self) -> dict[str, str]:
-        with transaction(self._path) as db:
+        with self._database.transaction() as db:
             return dict(db.execute("SELECT id, name FROM drivers WHERE renamed").fetchall())
 
     def ticks(
         self, race: str, driver: str, which: Literal["spans", "driven"]
     ) -> tuple[int, list[Span]]:
         """The driver's car in that race, and the ticks that they recorded, or drove cleanly."""
-        with transaction(self._path) as db:
+        with self._database.transaction() as db:
             query = f"SELECT car, {which} FROM cars WHERE race = ? AND driver = ?"
             row = db.execute(query, (race, driver)).fetchone()
         if row is None:
@@ -49,13 +49,13 @@ class Drivers:
         return row["car"], [(first, end) for first, end in json.loads(row[which])]
 
     def amend_recording(self, race: str, driver: str, spans: list[Span]) -> None:
-        with transaction(self._path) as db:
+        with self._database.transaction() as db:
             values = json.dumps(spans), race, driver
             db.execute("UPDATE cars SET spans = ? WHERE race = ? AND driver = ?", values)
 
     def driven_races(self, driver: str, setting: Setting) -> list[DrivenRace]:
         """The newest first."""
-        with transaction(self._path) as db:
+        with self._database.transaction() as db:
             rows = db.execute(
                 "SELECT race, track, finished_at, NOT human AS corrected, driven "
                 "FROM cars JOIN races ON id = race WHERE driver = ? AND setting = ? "
@@ -68,7 +68,7 @@ class Drivers:
 
     def rename(self, driver: str, name: str) -> None:
         """For good, and in all that is stored."""
-        with transaction(self._path) as db:
+        with self._database.transaction() as db:
             db.execute("INSERT OR REPLACE INTO drivers VALUES (?, ?, 1)", (driver, name))
             query = "SELECT race, car, human FROM cars WHERE driver = ?"
             cars = db.execute(query, (driver,)).fetchall()
@@ -78,7 +78,7 @@ class Drivers:
     def relabel(self, labels: Mapping[str, str]) -> None:
         """Models of the garage, in all that is stored. A pace or a number may follow a label."""
         for old, new in labels.items():
-            with transaction(self._path) as db:
+            with self._database.transaction() as db:
                 cars = db.execute(
                     "SELECT race, car, name FROM cars "
                     "WHERE NOT human AND instr(name || ' ', ?) = 1",
@@ -88,7 +88,7 @@ class Drivers:
                 self._rename_car(race, car, new + name.removeprefix(old))
 
     def _rename_car(self, race: str, car: int, name: str) -> None:
-        with transaction(self._path) as db:
+        with self._database.transaction() as db:
             row = db.execute("SELECT content FROM replays WHERE race = ?", (race,)).fetchone()
             if row is None:
                 return

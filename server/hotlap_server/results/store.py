@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from hotlap.errors import HotlapError
-from hotlap.files.database import migrate, transaction
+from hotlap.files.database import Database
 from hotlap.files.replay import Replay, load_replay
 from hotlap.latency.budget import DEFAULT_BUDGET
 from hotlap.race.plan import Entry
@@ -19,12 +19,12 @@ from hotlap.race.recorder import Span
 from hotlap.race.result import RaceResult
 from hotlap.setting import TICK_RATE, Setting
 from hotlap.tracks.track import Track
-from hotlap.wire.api import THROTTLE_CAPS, BestLap, Board, StoredCar, StoredRace, Tally, Whose
+from hotlap.wire.api import THROTTLE_CAPS, Board, StoredCar, StoredRace, Tally, Whose
 from hotlap.wire.refusal import Refused
+from hotlap_server.results.boards import boards_of
 from hotlap_server.results.drivers import Drivers
 from hotlap_server.results.duel import duel_of
-
-BOARD_PLACES = 10
+from hotlap_server.results.room import make_room, set_limit
 
 _WHOSE: dict[Whose, str] = {
     "all": "1",
@@ -73,10 +73,11 @@ def identity_of(entry: Entry, participant: Participant | None) -> str:
 class Results:
     """Any thread or process may use it. `driver` is always a driver's id."""
 
-    def __init__(self, path: Path, keep_mb: float) -> None:
-        self._path, self._keep_bytes = path, keep_mb * 1e6
-        migrate(path, Path(__file__).with_name("migrations"))
-        self.drivers = Drivers(path)
+    def __init__(self, path: Path, keep_mb: float | None = None) -> None:
+        """Without `keep_mb`, the file's limit stays as it is."""
+        self._database = Database(path, Path(__file__).with_name("migrations"))
+        self._database.run(lambda db: set_limit(db, keep_mb))
+        self.drivers = Drivers(self._database)
 
     def store(
         self,
@@ -102,7 +103,8 @@ class Results:
             ended_because,
             any(entry.is_human or entry.corrected for entry in plan.entries),
         )
-        with transaction(self._path) as db:
+
+        def write(db: sqlite3.Connection) -> None:
             _strike(db, race)
             db.execute("INSERT INTO races VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
             db.execute("INSERT INTO replays VALUES (?, ?)", (race, packed))
@@ -130,42 +132,32 @@ class Results:
                 "ON CONFLICT DO UPDATE SET name = excluded.name WHERE NOT renamed",
                 drivers,
             )
-            self._make_room(db, race)
+            if not make_room(db, race):
+                raise HotlapError(
+                    "lap records fill all the room for results; raise keep_results_mb"
+                )
+
+        self._database.run(write)
 
     def history(
         self, limit: int, before: float, whose: Whose = "all", driver: str | None = None
     ) -> Iterator[StoredRace]:
         """Reads the file at once, and parses each race when it is asked for."""
         values = {"limit": limit, "before": before, "driver": driver}
-        with transaction(self._path) as db:
-            return map(_summary, db.execute(_RACES.format(_WHOSE[whose]), values).fetchall())
+        query = _RACES.format(_WHOSE[whose])
+        return map(_summary, self._database.run(lambda db: db.execute(query, values).fetchall()))
 
     def race(self, race: str, driver: str | None = None) -> StoredRace:
         values = {"race": race, "limit": 1, "before": math.inf, "driver": driver}
-        with transaction(self._path) as db:
+        with self._database.transaction() as db:
             return _summary(_found(db.execute(_RACES.format("id = :race"), values).fetchone()))
 
     def boards(self, track: Track, setting: Setting, driver: str | None = None) -> list[Board]:
-        """The first places, and the driver's own wherever it is."""
-        boards: dict[tuple[float, bool, bool], list[BestLap]] = {}
-        with transaction(self._path) as db:
-            for budget_ms, contact, lockstep, *lap in db.execute(
-                "SELECT budget_ms, contact, lockstep, place, coalesce(drivers.name, ranking.name), "
-                "human, coalesce(driver = :driver, 0), best_lap_s, race, car, best_lap "
-                "FROM ranking LEFT JOIN drivers ON identity = 'driver:' || drivers.id "
-                "WHERE course = :course AND (place <= :places OR driver = :driver) "
-                "ORDER BY lockstep, contact, budget_ms, place",
-                {"course": course_of(track, setting), "places": BOARD_PLACES, "driver": driver},
-            ):
-                best = BestLap.model_validate(dict(zip(BestLap.model_fields, lap, strict=True)))
-                boards.setdefault((budget_ms, contact, lockstep), []).append(best)
-        return [
-            Board(track=track.name, budget_ms=ms, contact=contact, lockstep=lockstep, laps=laps)
-            for (ms, contact, lockstep), laps in boards.items()
-        ]
+        course = course_of(track, setting)
+        return self._database.run(lambda db: boards_of(db, track.name, course, driver))
 
     def tally(self) -> list[Tally]:
-        with transaction(self._path) as db:
+        with self._database.transaction() as db:
             wins = {(pace, side): n for pace, side, n in db.execute("SELECT * FROM tally")}
         return [
             Tally(
@@ -177,7 +169,7 @@ class Results:
         ]
 
     def packed_replay(self, race: str) -> bytes:
-        with transaction(self._path) as db:
+        with self._database.transaction() as db:
             row = db.execute("SELECT content FROM replays WHERE race = ?", (race,)).fetchone()
         return bytes(_found(row)["content"])
 
@@ -185,39 +177,9 @@ class Results:
         return load_replay(Path(race), io.BytesIO(self.packed_replay(race)))
 
     def delete(self, race: str) -> None:
-        with transaction(self._path) as db:
+        with self._database.transaction() as db:
             if not _strike(db, race):
                 raise Refused("not_found", "no such stored race")
-
-    def _make_room(self, db: sqlite3.Connection, newest: str) -> None:
-        """Forgets the oldest races: first the models' own, and last a person's best on a track.
-
-        One that holds a place on a board stays. Freed pages are used again.
-        """
-
-        def overfull() -> bool:
-            (used,) = db.execute(
-                "SELECT (page_count - freelist_count) * page_size "
-                "FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
-            ).fetchone()
-            return bool(used > self._keep_bytes)
-
-        if not overfull():
-            return
-        for (race,) in db.execute(
-            "SELECT id FROM races LEFT JOIN (SELECT race, min(place) AS place FROM ranking "
-            "GROUP BY race) ON race = id WHERE id != ? AND (place IS NULL OR place > ?) "
-            "ORDER BY people, place IS NOT NULL, finished_at",
-            (newest, BOARD_PLACES),
-        ).fetchall():
-            db.execute("DELETE FROM races WHERE id = ?", (race,))
-            if not overfull():
-                db.execute(
-                    "DELETE FROM drivers WHERE NOT renamed "
-                    "AND NOT EXISTS (SELECT * FROM cars WHERE driver = id)"
-                )
-                return
-        raise HotlapError("lap records fill all the room for results; raise keep_results_mb")
 
 
 def _strike(db: sqlite3.Connection, race: str) -> bool:

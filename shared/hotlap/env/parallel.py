@@ -42,7 +42,7 @@ class HotlapParallelEnv(Copyable, ParallelEnv):  # type: ignore[misc]
         self.action_spaces = {name: action_space() for name in self._seats}
         self.state_space = Box(-1, 1, (cars * options.setting.state_size,))
         self.render_mode = options.render_mode
-        self.metadata = self.metadata | {"render_fps": TICK_RATE / options.step_ticks}
+        self.metadata = {**self.metadata, "render_fps": TICK_RATE / options.step_ticks}
         self._rng = np_random()[0]
 
     def observation_space(self, agent: str) -> Space[Any]:

@@ -14,6 +14,7 @@ from hotlap.tracks.geometry import interpolate, lengths, stations_of, steps, tur
 from hotlap.tracks.pairing import pair_walls
 from hotlap.tracks.track import Track
 from hotlap.tracks.validation import (
+    CLEARANCE_M,
     MAX_GATES,
     TrackError,
     refuse_where,
@@ -22,7 +23,13 @@ from hotlap.tracks.validation import (
     validate_track,
 )
 
-__all__ = ["build_track", "build_track_from_walls", "median_width", "validate_track"]
+__all__ = [
+    "build_track",
+    "build_track_from_walls",
+    "median_width",
+    "require_loop",
+    "validate_track",
+]
 
 MIN_SPACING_M = 0.5  # closer points add cells for rays to cross, and no shape that a car can feel
 JITTER_M = 2.0  # a step back that is shorter is a slip of the survey, not a turn of the road
@@ -49,9 +56,10 @@ def build_track(
         raise HotlapError(f"{name}: give one width, or one for each point") from error
     require_coordinates(name, sides)
     refuse_where(sides < 0, name, "a width is negative")
-    _require_loop(name, line)
+    require_loop(name, line)
     width = float(np.median(sides.sum(axis=1)))
     kept = _without_repeats(name, line)
+    notes = _dropped(line, kept)
     line, sides = line[kept], sides[kept]
 
     stations = stations_of(line)
@@ -61,9 +69,9 @@ def build_track(
     tangents = interpolate(line, stations, at + chord) - interpolate(line, stations, at - chord)
     leftward = tangents[:, ::-1] * [-1, 1] / np.maximum(lengths(tangents), 1e-12)[:, None]
     sources = kept[np.searchsorted(stations[:-1], at, side="right") - 1]
-    return _finish(
-        name, middle + sides[:, :1] * leftward, middle - sides[:, 1:] * leftward, sources
-    )
+    notes += ["rounded the outer wall of sharp corners"] * (len(at) > len(line))
+    left, right = middle + sides[:, :1] * leftward, middle - sides[:, 1:] * leftward
+    return _finish(name, left, right, sources, notes)
 
 
 def build_track_from_walls(
@@ -80,7 +88,7 @@ def build_track_from_walls(
         if width is not None:
             return build_track(name, middle, width / 2, width / 2)
         kept = _without_repeats(name, middle)
-    return _finish(name, left[kept], right[kept], sources[kept])
+    return _finish(name, left[kept], right[kept], sources[kept], _dropped(middle, kept))
 
 
 def median_width(name: str, left: ArrayLike, right: ArrayLike) -> float:
@@ -92,7 +100,7 @@ def median_width(name: str, left: ArrayLike, right: ArrayLike) -> float:
 def _gates(name: str, left: ArrayLike, right: ArrayLike) -> tuple[Doubles, Doubles, Ints]:
     walls = _points(name, left), _points(name, right)
     for wall in walls:
-        _require_loop(name, wall)
+        require_loop(name, wall)
     return pair_walls(*walls)
 
 
@@ -106,7 +114,7 @@ def _points(name: str, given: ArrayLike) -> Doubles:
     return points
 
 
-def _require_loop(name: str, line: Doubles) -> None:
+def require_loop(name: str, line: Doubles) -> None:
     spans = lengths(steps(line))
     strides, gap = spans[:-1], spans[-1]
     if not strides.any():
@@ -146,6 +154,12 @@ def _without_repeats(name: str, line: Doubles) -> Ints:
     return np.array(kept)
 
 
+def _dropped(line: Doubles, kept: Ints) -> list[str]:
+    """A last point that repeats the first only closes the line."""
+    count = len(line) - len(kept) - bool((line[0] == line[-1]).all())
+    return [f"dropped {count:,} of its points that repeat, crowd or slip back"] * (count > 0)
+
+
 def _gate_stations(line: Doubles, stations: Doubles, chord: float) -> Doubles:
     """A gate at every point, and more round a sharp corner at the end of a long step."""
     is_long = np.diff(stations) > 3 * chord
@@ -158,14 +172,29 @@ def _gate_stations(line: Doubles, stations: Doubles, chord: float) -> Doubles:
     return np.sort(np.concatenate([stations[:-1], extra[apart]]))
 
 
-def _finish(name: str, left: Doubles, right: Doubles, sources: Ints) -> Track:
+def _finish(name: str, left: Doubles, right: Doubles, sources: Ints, notes: list[str]) -> Track:
     """Mends and checks the walls. `sources` holds the caller's point behind each gate."""
+    widths = lengths(right - left)
+    if (narrow := widths < 2 * CLEARANCE_M).any():  # mending would hide it
+        gate = int(narrow.argmax())
+        while gate + 1 < len(widths) and widths[gate + 1] < widths[gate]:
+            gate += 1
+        reason = (
+            f"too narrow for the car: the road is {widths[gate]:.2f} m wide, "
+            f"and needs {2 * CLEARANCE_M} m"
+        )
+        raise TrackError(name, int(sources[gate]), reason)
     backwards = runs_backwards(left, right - left) | runs_backwards(right, right - left)
     if backwards.sum() > MAX_BACKWARD_STEPS:
         reason = f"the walls run backwards here and in {backwards.sum() - 1:,} more places"
         raise TrackError(name, int(sources[backwards.argmax()]), f"{reason}; smooth the points")
     left, right, gates = unfold(left, right)
-    track = Track(name, left, right)
+    if folds := int(np.sum(backwards & ~np.roll(backwards, 1))):
+        notes = [
+            *notes,
+            f"unfolded a wall that ran backwards in {folds:,} place{'s' * (folds > 1)}",
+        ]
+    track = Track(name, left, right, notes=tuple(notes))
     with _blaming(name, sources[gates]):
         validate_track(track)
     return track

@@ -19,7 +19,8 @@ from hotlap.tracks.track import Track
 SHIPPED = ("oval", "meadow", "chicane", "hairpins", "eight")  # easiest first
 SHIPPED_FOLDER = Path(__file__).parent / "shipped"
 SEEDED = re.compile(r"(random|hard):([0-9]{1,40})")
-SUFFIXES = (".csv", ".tsv", ".npy")  # of the files in a folder that are taken for tracks
+SUFFIXES = (".csv", ".tsv", ".npy", ".geojson", ".gpx")  # of a folder's files that are tracks
+_LINE_OF_MAP = re.compile(r"(.+)#([0-9]{1,9})")
 
 
 def load_track(spec: str, options: TrackOptions = AS_IS) -> Track:
@@ -32,6 +33,8 @@ def load_track(spec: str, options: TrackOptions = AS_IS) -> Track:
     # Path.is_file would raise for a name that is too long, or in a folder that is closed to us.
     elif os.path.isfile(spec):  # noqa: PTH113
         track = read_track(Path(spec), options)
+    elif (line := _LINE_OF_MAP.fullmatch(spec)) and os.path.isfile(line[1]):  # noqa: PTH113
+        track = read_track(Path(line[1]), options, int(line[2]))
     elif os.path.isdir(spec):  # noqa: PTH112
         raise HotlapError(f"{spec} is a folder; name one track file in it")
     else:
@@ -75,9 +78,13 @@ def _resized(track: Track, options: TrackOptions) -> Track:
 
 def _reversed(track: Track) -> Track:
     order = -np.arange(len(track.left))  # the start line stays first
-    return Track(f"{track.name}-reversed", track.right[order], track.left[order], track.scale)
+    return dataclasses.replace(
+        track, name=f"{track.name}-reversed", left=track.right[order], right=track.left[order]
+    )
 
 
 def _mirrored(track: Track) -> Track:
     flip = np.array([-1.0, 1.0])
-    return Track(f"{track.name}-mirrored", track.right * flip, track.left * flip, track.scale)
+    return dataclasses.replace(
+        track, name=f"{track.name}-mirrored", left=track.right * flip, right=track.left * flip
+    )

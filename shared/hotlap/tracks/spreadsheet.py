@@ -16,6 +16,12 @@ DELIMITERS = ";\t|, "
 MAX_TITLE_ROWS = 100
 MAX_LINES = 2**20 + 1  # a spreadsheet may save all its rows, however few are filled
 
+METRES = {"m": 1.0, "km": 1e3, "cm": 0.01, "mm": 0.001, "ft": 0.3048, "feet": 0.3048, "in": 0.0254}
+
+_UNIT = re.compile(
+    r"|-|%|°|(?:(?:1|[kcm]?m|met(?:er|re)s?|ft|feet|in|rad(?:ians?)?|deg(?:rees?)?|m?s|sec|h|"
+    r"[mk]ph|mps|kmh)(?:\^?-?[12]|²)?/?){1,2}(?<!^1)"
+)
 _PLAIN = re.compile(r"[+-]?(?:\d+(?:([.,])\d*)?|([.,])\d+)(?:[eE][+-]?\d+)?")
 _GROUPED = re.compile(r"[+-]?\d{1,3}([., '\u00a0\u202f\u2019])\d{3}(?:\1\d{3})*(?!\1)([.,])\d+")
 _FAILED_FORMULA = re.compile(r"#[A-Z][A-Z/0]*[!?]?|###+")  # such as #N/A and #DIV/0!
@@ -28,10 +34,19 @@ class Sheet:
     delimiter: str
     header: list[str]  # empty if the file has none
     rows: dict[int, list[str]]  # by their number in the file, from 1
+    units: list[str]  # of each column, if a row gives them
 
     @property
     def column_count(self) -> int:
         return len(self.header or next(iter(self.rows.values())))
+
+    def metres(self, columns: list[int]) -> Doubles:
+        """As `numbers`, from the columns' own units."""
+        units = [self.units[at] if at < len(self.units) else "" for at in columns]
+        units = ["m" if unit in ("", "-") or unit.startswith("met") else unit for unit in units]
+        if others := [unit for unit in units if unit not in METRES]:
+            raise HotlapError(f"{self.source}: a column of lengths is in {others[0]!r}")
+        return np.asarray(self.numbers(columns) * [METRES[unit] for unit in units])
 
     def numbers(self, columns: list[int]) -> Doubles:
         """These columns of every row, with NaN for an empty cell."""
@@ -67,7 +82,11 @@ class Sheet:
 
 
 def read_sheet(
-    source: str, text: str, is_header: Callable[[list[str]], bool], max_rows: int
+    source: str,
+    text: str,
+    is_header: Callable[[list[str]], bool],
+    is_label: Callable[[str], object],
+    max_rows: int,
 ) -> Sheet:
     """The table in `text`, below any title. Blank rows and `#` comments are passed over."""
     if "\0" in text:
@@ -76,10 +95,13 @@ def read_sheet(
     if len(lines) > MAX_LINES:
         raise HotlapError(f"{source}: more than {MAX_LINES:,} lines")
     try:
-        delimiter, header, start = _find_table(source, lines[:MAX_TITLE_ROWS], is_header)
+        delimiter, header, start = _find_table(source, lines[:MAX_TITLE_ROWS], is_header, is_label)
         rows: dict[int, list[str]] = {}
+        units: list[str] = []
         for row, cells in _rows(lines[start:], delimiter):
-            if cells and cells != header and not _is_remark(cells):
+            if cells and not rows and _units(cells):
+                units = _units(cells)
+            elif cells and cells != header and not _is_remark(cells):
                 rows[start + row] = cells
             if len(rows) > max_rows:
                 raise HotlapError(f"{source}: more than {max_rows:,} rows; thin the points out")
@@ -87,7 +109,7 @@ def read_sheet(
         raise HotlapError(f"{source}: not a CSV file: {error}") from error
     if not rows:
         raise HotlapError(f"{source}: holds no rows of numbers")
-    sheet = Sheet(source, delimiter, header, rows)
+    sheet = Sheet(source, delimiter, header, rows, units)
     for row, cells in rows.items():
         if len(cells) > sheet.column_count:
             raise HotlapError(
@@ -98,7 +120,10 @@ def read_sheet(
 
 
 def _find_table(
-    source: str, lines: list[str], is_header: Callable[[list[str]], bool]
+    source: str,
+    lines: list[str],
+    is_header: Callable[[list[str]], bool],
+    is_label: Callable[[str], object],
 ) -> tuple[str, list[str], int]:
     """The delimiter, the header, and how many lines come before the numbers."""
     splits = [
@@ -115,10 +140,12 @@ def _find_table(
                 index + 1,
             )
     for index, delimiter, cells in splits:
-        if len(cells) > 1 and all(map(_number, cells)):
+        if len(cells) > 1 and all(_number(cell) or is_label(cell) for cell in cells):
             # Names that mean nothing to the caller are still a header, and not to be ignored.
-            above = [c for i, d, c in splits if i < index and d == delimiter and c][-1:]
-            return delimiter, above[0] if above and len(above[0]) == len(cells) else [], index
+            above = [(i, c) for i, d, c in splits if i < index and d == delimiter and c]
+            start = above.pop()[0] if above and _units(above[-1][1]) else index
+            names = above[-1][1] if above else []
+            return delimiter, names if len(names) == len(cells) else [], start
     raise HotlapError(f"{source}: holds no table of numbers")
 
 
@@ -136,7 +163,13 @@ def _is_remark(cells: list[str]) -> bool:
     """Whether a row is a comment or gives the units."""
     if cells[0].startswith("#"):
         return len(cells) == 1 or not _FAILED_FORMULA.fullmatch(cells[0])
-    return all(cell.strip("()[]") == "m" for cell in cells)
+    return bool(_units(cells))
+
+
+def _units(cells: list[str]) -> list[str]:
+    """Empty unless each cell is a unit, as in `m`, `[m]` or `(m/s)`."""
+    units = [cell.strip("#()[] ").lower() for cell in cells]
+    return units if all(map(_UNIT.fullmatch, units)) and any(map(str.isalpha, units)) else []
 
 
 def _number(cell: str) -> tuple[float, str | None] | None:

@@ -20,6 +20,7 @@ class Track:
     left: Doubles  # (gates, 2)
     right: Doubles  # (gates, 2)
     scale: float = 1.0  # what the source's coordinates were multiplied by
+    notes: tuple[str, ...] = ()  # what was assumed about the source, and what was mended
 
     @cached_property
     def centre(self) -> Doubles:

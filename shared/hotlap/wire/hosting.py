@@ -2,10 +2,11 @@
 
 import asyncio
 import contextlib
+import functools
 import os
 import socket
 import ssl
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from pathlib import Path
 
 import uvicorn
@@ -24,6 +25,7 @@ from hotlap.wire.channel import Channel
 from hotlap.wire.stamps import StampedSocket
 
 SHUTDOWN_S = 1
+ACCEPT_AGAIN_S = 0.01
 LATENCY_BUCKETS_S = tuple(
     ms / 1000 for ms in (0.25, 0.5, 1, 2, 5, 10, 16, 33, 50, 100, 200, 500, 1000, 2000)
 )
@@ -94,12 +96,41 @@ async def hosted(
             f"{certificate}: not a PEM file with a certificate and its key"
         ) from error
     server = _Server(config)
-    serving = asyncio.create_task(server.serve([listener]))
+    serving = asyncio.create_task(server.serve([]))
+    admitting = asyncio.create_task(_admit(listener, server))
     try:
         yield
     finally:
+        admitting.cancel()
+        await asyncio.wait([admitting])
+        listener.close()
         server.should_exit = True
         await serving
+
+
+async def _admit(listener: socket.socket, server: uvicorn.Server) -> None:
+    """Accepts connections, and outlives any that fails.
+
+    asyncio's own server does not. On Windows it closes its listener for good if a client hangs up
+    while it is accepted (CPython issue 93821). Out of files, it logs a thousand tracebacks.
+    """
+    loop, config = asyncio.get_running_loop(), server.config
+    protocol: Callable[..., asyncio.Protocol] = config.http_protocol_class
+    make = functools.partial(
+        protocol, config=config, server_state=server.server_state, app_state={}
+    )
+
+    async def greet(connection: socket.socket) -> None:
+        with contextlib.suppress(OSError):
+            await loop.connect_accepted_socket(make, connection, ssl=config.ssl)
+
+    listener.setblocking(False)
+    async with asyncio.TaskGroup() as greetings:
+        while True:
+            try:
+                greetings.create_task(greet((await loop.sock_accept(listener))[0]))
+            except OSError:
+                await asyncio.sleep(ACCEPT_AGAIN_S)
 
 
 async def accept(websocket: WebSocket, max_size: int) -> Channel:

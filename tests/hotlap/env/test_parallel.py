@@ -1,3 +1,6 @@
+import sys
+from pathlib import Path
+
 import numpy as np
 import pytest
 from pettingzoo.test import parallel_api_test, parallel_seed_test
@@ -10,6 +13,7 @@ from hotlap.race.plan import Entry, RacePlan
 from hotlap.race.rollout import run_offline
 from hotlap.tracks.catalog import load_track
 from hotlap_policies.drivers import load_driver
+from support.processes import run_hotlap
 
 POLE = {"start": Start(offset=-GRID_OFFSET)}
 
@@ -50,3 +54,10 @@ def test_a_car_that_crashes_ends_alone_and_leaves_the_track():
         env.step({"car_1": [0, 0]})
     with pytest.raises(HotlapError, match="cars must be 1 to 16"):
         parallel_env(17)
+
+
+def test_the_example_learns():
+    example = Path(__file__).parents[3] / "examples" / "pettingzoo_self_play.py"
+    lines = run_hotlap(example, program=[sys.executable]).stdout.splitlines()
+    returns = [float(line.split()[-1]) for line in lines]
+    assert len(returns) == 12 and returns[-1] > 2 * abs(returns[0])

@@ -11,7 +11,14 @@ from hotlap.errors import HotlapError
 from hotlap.physics.simulator import Simulator
 from hotlap.tracks.catalog import load_track
 from hotlap.tracks.options import TrackOptions
-from support.track_shapes import csv_text, ring_table
+from support.track_shapes import (
+    cones_text,
+    csv_text,
+    degrees_of,
+    geojson_text,
+    gpx_text,
+    ring_table,
+)
 
 SCRAPS = [
     b"",
@@ -34,18 +41,23 @@ EDITS = st.lists(
 )
 
 
-@pytest.mark.parametrize("suffix", [".csv", ".npy"])
+@pytest.mark.parametrize("suffix", [".csv", ".npy", ".geojson", ".gpx", ".cones"])
 @given(edits=EDITS, width=st.sampled_from([None, 1, 9, 300]))
 def test_an_edited_file(tmp_path_factory, suffix, edits, width):
     path = tmp_path_factory.getbasetemp() / f"edited{suffix}"
     if suffix == ".npy":
         np.save(path, ring_table())
-    else:
+    elif suffix == ".csv":
         path.write_text(csv_text(ring_table()))
+    elif suffix == ".cones":
+        path.write_text(cones_text(load_track("oval"), step_m=40))
+    else:
+        degrees = degrees_of(load_track("oval").centre[::6])
+        path.write_text((gpx_text if suffix == ".gpx" else geojson_text)(degrees))
     content = bytearray(path.read_bytes())
     for place, length, scrap in edits:
         at = place % len(content)
-        content[at : at + length] = scrap if suffix == ".csv" else (scrap * 12)[:length]
+        content[at : at + length] = scrap if suffix != ".npy" else (scrap * 12)[:length]
     path.write_bytes(content)
 
     with contextlib.suppress(HotlapError):

@@ -49,6 +49,7 @@ def actions_of(driver, cars):
         "rules",
         "keyboard",
         "mlp",
+        "planner",
         "model.npz",
         "code.py:act",
         "code.py:Act",

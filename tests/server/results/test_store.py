@@ -5,6 +5,7 @@ import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from hotlap.callables import callable_driver
@@ -13,7 +14,8 @@ from hotlap.files.replay import Replay
 from hotlap.race.plan import Entry, RacePlan
 from hotlap.race.rollout import run_offline
 from hotlap.setting import DEFAULT_SETTING, Car, Setting
-from hotlap_server.results.store import BOARD_PLACES, Driver, Participant, Results
+from hotlap_server.results.boards import BOARD_PLACES, boards_of
+from hotlap_server.results.store import Driver, Participant, Results, course_of
 from support.courses import ring
 from support.processes import wait_for
 from support.races import RULES, cruise
@@ -104,15 +106,93 @@ def test_disk_use_is_bounded_and_records_keep_their_replays(tmp_path):
     assert results.replay("record").verify()
 
 
-def test_a_newer_schema_and_a_foreign_file_are_refused_untouched(tmp_path):
+def test_a_newer_schema_is_refused(tmp_path):
     with sqlite3.connect(tmp_path / "newer.sqlite") as db:
-        db.execute("PRAGMA user_version = 3")
+        db.execute("PRAGMA user_version = 99")
     with pytest.raises(HotlapError, match="from a newer Hotlap"):
         Results(tmp_path / "newer.sqlite", 1)
-    (tmp_path / "notes.sqlite").write_text("my notes")
-    with pytest.raises(HotlapError, match="not a database"):
-        Results(tmp_path / "notes.sqlite", 1)
-    assert (tmp_path / "notes.sqlite").read_text() == "my notes"
+
+
+def filled(path, races=30):
+    results = Results(path, keep_mb=10)
+    replay = replay_of((RULES, "me", None, {}), (CRUISE, "a", 10, {}))
+    for race in range(races):
+        results.store(str(race), replay, lockstep=False)
+    return replay
+
+
+def test_whichever_page_is_damaged_the_file_is_kept_and_storing_goes_on(tmp_path, caplog):
+    replay = filled(tmp_path / "whole.sqlite")
+    whole, saved = (tmp_path / "whole.sqlite").read_bytes(), []
+    pages = len(whole) // 4096
+    damages = [
+        whole[: 4096 * page] + b"\xff" * 4096 + whole[4096 * (page + 1) :]
+        for page in [*range(24), pages // 2, pages - 1]
+    ]
+    for number, content in enumerate([*damages, whole[: len(whole) // 2], b"my notes"]):
+        path = tmp_path / str(number) / "results.sqlite"
+        path.parent.mkdir()
+        path.write_bytes(content)
+        results = Results(path, keep_mb=10)
+        results.store("new", replay, lockstep=False)
+        races = [race.id for race in results.history(99, math.inf)]
+        assert races[0] == "new" and results.replay("new").verify()
+        assert boards(results) == {(10, False): ["me", "a"]}
+        for kept in path.parent.glob("*.damaged-*"):
+            assert len(kept.read_bytes()) >= len(content) and str(kept) in caplog.text
+            saved.append(len(races) - 1)
+    assert len(saved) > 15 and np.median(saved) == 30
+    assert kept.read_bytes() == b"my notes"
+
+
+def test_threads_that_meet_damage_together_mend_it_once_and_lose_no_race(tmp_path):
+    replay, path = filled(tmp_path / "results.sqlite"), tmp_path / "results.sqlite"
+    results = Results(path)
+    with contextlib.closing(sqlite3.connect(path)) as db:
+        (page,) = db.execute(
+            "SELECT rootpage FROM sqlite_master WHERE name = 'races_by_time'"
+        ).fetchone()
+    with path.open("r+b") as file:
+        file.seek(4096 * (page - 1))
+        file.write(bytes(4096))
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda race: results.store(race, replay, lockstep=False), "abcdefgh"))
+    assert len(list(results.history(99, math.inf))) == results.tally()[2].humans == 38
+    assert len(list(tmp_path.glob("*.damaged-*"))) == 1
+
+
+def test_a_lower_limit_frees_the_disk_at_once_and_no_limit_changes_nothing(tmp_path):
+    replay, path = filled(tmp_path / "results.sqlite", 100), tmp_path / "results.sqlite"
+    size = path.stat().st_size
+    assert len(list(Results(path).history(999, math.inf))) == 100
+    kept = [race.id for race in Results(path, size / 3e6).history(999, math.inf)]
+    assert path.stat().st_size <= size / 3 and (kept[0], kept[-1]) == ("99", "0")
+    results = Results(path)
+    for race in range(40):
+        results.store(f"later {race}", replay, lockstep=False)
+    assert path.stat().st_size < size / 2
+
+
+def test_when_a_best_lap_is_deleted_the_next_best_takes_its_place(results):
+    for race, driver in ("slow", CRUISE), ("quick", RULES), ("as quick", RULES):
+        results.store(race, replay_of((driver, "a", 10, {})), lockstep=False)
+    for race in "quick", "as quick", "slow":
+        (board,) = results.boards(ring(), DEFAULT_SETTING)
+        assert [lap.race for lap in board.laps] == [race]
+        results.delete(race)
+    assert boards(results) == {}
+
+
+def test_reading_a_board_takes_no_more_steps_after_many_races(tmp_path):
+    def steps(races):
+        filled(path := tmp_path / f"{races}.sqlite", races)
+        with contextlib.closing(sqlite3.connect(path)) as db:
+            db.row_factory, counted = sqlite3.Row, []
+            db.set_progress_handler(lambda: counted.append(1), 1)
+            assert boards_of(db, "ring", course_of(ring(), DEFAULT_SETTING), "me")
+        return len(counted)
+
+    assert steps(2) == steps(40)
 
 
 def test_neither_kill_nor_sigterm_loses_a_race_and_only_the_operator_deletes(tmp_path):
