@@ -1,7 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+INSTALL := $(BIN)/python -m pip install --quiet --only-binary :all: --constraint constraints.txt --editable
 
 .PHONY: race test bench lint clean
 
@@ -9,7 +9,7 @@ race: $(VENV)/.installed  ## the server and four policy services, live in the br
 	$(BIN)/hotlap serve --open $(ARGS)
 
 test: $(VENV)/.installed-dev
-	$(BIN)/python -m pytest --numprocesses 3 --dist loadfile $(ARGS)
+	$(BIN)/python -m pytest --numprocesses 4 --dist loadfile $(ARGS)
 
 bench: $(VENV)/.installed-dev
 	$(INSTALL) '.[bench]'
@@ -24,7 +24,8 @@ lint: $(VENV)/.installed-dev node_modules/.installed
 	node_modules/.bin/tsc
 
 $(VENV)/.installed: pyproject.toml constraints.txt
-	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "Hotlap needs Python 3.11 or later: make PYTHON=python3.12")'
+	@$(PYTHON) -c 'import sys; sys.exit(0 if (3, 11) <= sys.version_info < (3, 15) else "Hotlap needs Python 3.11 to 3.14. Name one, as in: make race PYTHON=python3.13")'
+	@$(PYTHON) -c 'import platform as p, sys; sys.exit("Numba has no wheel for an Intel Python on macOS. Use a Python for Apple silicon, or: docker compose up" if (p.system(), p.machine()) == ("Darwin", "x86_64") else 0)'
 	$(PYTHON) -m venv $(VENV)
 	$(INSTALL) .
 	touch $@

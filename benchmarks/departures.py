@@ -17,7 +17,7 @@ SEEDS = (1, 2)
 STEPS = 2_000_000
 WITHOUT = {
     "nothing": {},
-    "3-step returns": {"n_step": 1},
+    "2-step returns": {"n_step": 1},
     "quick targets": {"tau": 0.005},
     "the short horizon": {"discount": 0.99},
     "the averaged actor": {"averaging": 1},

@@ -1,11 +1,12 @@
-"""Our TD3 beside Stable-Baselines3's, each on one core: updates a second, and time to drive.
+"""Our TD3 beside Stable-Baselines3's, each as it is shipped: updates a second, and time to drive.
 
 For updates, both run the paper's update on networks of the same sizes. For time to drive, Stable-
-Baselines3 gets what our recipe found useful and it can express: the same generated tracks, log-
-scaled rays, rolling starts and an action that lasts six ticks, under several settings. The clock
+Baselines3 gets each of our settings that it can express: tracks, log-scaled rays, rolling starts,
+held actions, penalties and hyperparameters. It has no retries, critic hints or mirror. The clock
 runs only while each trains; then it stops, and the actor drives the circuits.
 """
 
+import contextlib
 import math
 from collections.abc import Callable, Iterator
 from time import perf_counter
@@ -21,35 +22,43 @@ from benchmarks.inputs import Inputs
 from benchmarks.laps import laps_of
 from hotlap.policy import Driver, Policy
 from hotlap.setting import DEFAULT_SETTING
-from hotlap.tracks.generator import generate_track
-from hotlap_cli.terminal.output import fixed, print_table, say
+from hotlap_cli.terminal.output import print_table
 from hotlap_policies.network.coding import InputCoding
 from hotlap_policies.td3.agent import Agent
 from hotlap_policies.td3.buffer import ReplayBuffer
 from hotlap_policies.td3.job import Job
 from hotlap_policies.td3.networks import Actor, new_network
-from hotlap_policies.td3.racing_task import FIRST_TRAINING_TRACK
-from hotlap_policies.td3.recipe import Recipe
+from hotlap_policies.td3.recipe import RacingRecipe, Recipe
+from hotlap_policies.td3.track_sets import training_tracks
 from hotlap_policies.td3.training import Trainer, make_task
 
 ROUNDS, ROUND_S = 5, 1.0
 SEEDS = (1, 2, 3)
-GOAL, STARTS = 0.9, 4
-FIRST_LOOK_S, LOOK_GROWTH, MOST_S = 1.0, 1.3, 100
-CODING = InputCoding.log_rays(DEFAULT_SETTING)
-SMALL = {"policy_kwargs": {"net_arch": [64, 64]}, "learning_starts": 2500, "gamma": 0.98}
+FINISHED, RATIO, STARTS = 0.99, 1.15, 8
+FIRST_LOOK_S, LOOK_GROWTH, MOST_S = 4.0, 1.3, 60
+MULTIPLE = 3.5  # of our slowest seed's time, after which theirs is given up
+CODING, OURS = InputCoding.log_rays(DEFAULT_SETTING), RacingRecipe()
+THEIR_CARS = OURS.envs // OURS.updates  # for each update, as many steps as ours
 SETTINGS = {
-    "64x64, 8 cars": (8, SMALL),
-    "64x64, 8 cars, 3-step, tau 0.02": (8, SMALL | {"n_steps": 3, "tau": 0.02}),
+    "policy_kwargs": {"net_arch": list(OURS.actor)},
+    "learning_starts": OURS.warm_up,
+    "learning_rate": OURS.learning_rate,
+    "batch_size": OURS.batch,
+    "gamma": OURS.discount,
+    "n_steps": OURS.n_step,
+    "tau": OURS.tau,
 }
 
 
 def theirs(seed: int, envs: int, tracks: int, **settings: object) -> TD3:
-    courses = [generate_track(FIRST_TRAINING_TRACK + number) for number in range(tracks)]
+    job = Job.of({}, {"generated_tracks": tracks})
+    courses = training_tracks(job, job.recipe)
+    # Our rewards are in seconds, and a second is worth about 30 m.
+    reward = {"progress": 1 / 30, "crash": -OURS.crash_penalty, "wall": -OURS.wall_penalty}
+    options = {"action_repeat": OURS.hold_ticks, "time_limit_s": OURS.episode_s, "start_speed": 0.5}
 
     def make() -> gymnasium.Env:
-        options = {"action_repeat": 6, "time_limit_s": 15, "start_speed": 0.5}
-        env = gymnasium.make("hotlap:Hotlap-v0", track=courses, **options)
+        env = gymnasium.make("hotlap:Hotlap-v0", track=courses, reward=reward, **options)
         space = gymnasium.spaces.Box(-5, 5, env.observation_space.shape)
         return gymnasium.wrappers.TransformObservation(env, CODING.encode, space)
 
@@ -81,50 +90,58 @@ def updates_per_s(size: int) -> np.ndarray:
 
 
 def our_steps(seed: int) -> Iterator[Callable[[], Policy]]:
-    job = Job.of({"steps": 3_000_000, "seed": seed}, {"evaluations": 1})
-    trainer = Trainer(job, make_task(job))
-    yield lambda: trainer.model().driver("").start()
-    for _ in trainer.run():
+    job = Job.of({"steps": 6_000_000, "seed": seed}, {"evaluations": 1, "eval_episodes": 1})
+    with contextlib.closing(make_task(job)) as task:
+        trainer = Trainer(job, task)
         yield lambda: trainer.model().driver("").start()
+        for _ in trainer.run():
+            yield lambda: trainer.model().driver("").start()
 
 
-def their_steps(seed: int, envs: int, settings: dict) -> Iterator[Callable[[], Policy]]:
-    model = theirs(seed, envs, 200, **settings)
+def their_steps(seed: int) -> Iterator[Callable[[], Policy]]:
+    model = theirs(seed, THEIR_CARS, OURS.generated_tracks, **SETTINGS)
     while True:
         yield lambda: lambda states, _: model.predict(CODING.encode(states), deterministic=True)[0]
-        model.learn(25 * envs, reset_num_timesteps=False)
+        model.learn(25 * THEIR_CARS, reset_num_timesteps=False)
 
 
-def seconds_to_goal(steps: Iterator[Callable[[], Policy]], inputs: Inputs, most_s: float) -> float:
-    next(steps)  # building the tracks is not timed
+def to_goal(
+    steps: Iterator[Callable[[], Policy]], inputs: Inputs, most_s: float
+) -> tuple[float, str]:
+    """The seconds that it took, and how it drove then, or else at the end."""
+    start = next(steps)  # building the tracks is not timed
     spent_s, look_s = 0.0, FIRST_LOOK_S
-    while spent_s < most_s:
+    while True:
         began = perf_counter()
-        start = next(steps)
-        spent_s += perf_counter() - began
-        if spent_s >= min(look_s, most_s):
-            if laps_of(Driver("", start, batch=True), inputs, starts=STARTS).finished >= GOAL:
-                return spent_s
+        latest = next(steps, None)
+        start, spent_s = latest or start, spent_s + perf_counter() - began
+        is_over = latest is None or spent_s >= most_s
+        if is_over or spent_s >= look_s:
+            laps = laps_of(Driver("", start, batch=True), inputs, starts=STARTS)
+            told = f"{spent_s:.0f} s: {laps.finished:.0%}, {laps.ratio:.3f}"
+            if laps.finished >= FINISHED and laps.ratio <= RATIO:
+                return spent_s, told
+            if is_over:
+                return math.inf, f"not by {told}"
             look_s = spent_s * LOOK_GROWTH
-    return math.inf
 
 
 def run(inputs: Inputs) -> None:
     torch.set_num_threads(1)
     rates = {size: updates_per_s(size) for size in (64, 256)}
     print_table(
-        "Updates a second, in batches of 256",
+        "Updates a second on one core, in batches of 256",
         ["<networks", "ours", "Stable-Baselines3", "ratio"],
         ([f"{n}x{n}", f"{a:.0f}", f"{b:.0f}", f"{a / b:.1f}"] for n, (a, b) in rates.items()),
     )
-    times = {"ours": [seconds_to_goal(our_steps(seed), inputs, MOST_S) for seed in SEEDS]}
-    for name, (envs, settings) in SETTINGS.items():
-        say(f"Stable-Baselines3: {name}")
-        times[f"Stable-Baselines3: {name}"] = [
-            seconds_to_goal(their_steps(seed, envs, settings), inputs, MOST_S) for seed in SEEDS
-        ]
+    ours = [to_goal(our_steps(seed), inputs, MOST_S) for seed in SEEDS]
+    most_s = MULTIPLE * min(max(seconds for seconds, _ in ours), MOST_S)
+    others = [to_goal(their_steps(seed), inputs, most_s) for seed in SEEDS]
     print_table(
-        f"Seconds of training until {GOAL:.0%} of starts finish; inf is not within {MOST_S} s",
-        ["<who", *(f"seed {seed}" for seed in SEEDS), "median"],
-        ([name, *(fixed(s, 1) for s in (*own, np.median(own)))] for name, own in times.items()),
+        f"Training until {FINISHED:.0%} of starts finish, at a lap ratio of {RATIO} or less",
+        ["<who", *(f"seed {seed}" for seed in SEEDS)],
+        (
+            [name, *(told for _, told in own)]
+            for name, own in (("ours", ours), ("Stable-Baselines3", others))
+        ),
     )

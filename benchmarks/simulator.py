@@ -89,6 +89,9 @@ def run(inputs: Inputs) -> None:
             gymnasium.make_vec("hotlap:Hotlap-v0", CARS, track=tracks), TICKS, CARS
         ),
         "one Hotlap-v0": env_rate(make(track=inputs.longest), 3000, 1),
+        "one Hotlap-v0 behind three rules": env_rate(
+            make(track=inputs.longest, traffic=[load_driver("rules")] * 3), 3000, 1
+        ),
         "rays alone, over all segments": peers.all_segments(one.simulator),
         "f1tenth_gym, 7 beams": peers.f1tenth(inputs.scratch),
         "HighwayEnv racetrack-v0": peers.gymnasium_env("highway_env:racetrack-v0", 30),

@@ -1,4 +1,4 @@
-"""Twenty minutes of people, viewers, guests and services coming and going, some of them rudely.
+"""Twenty minutes of parties, viewers, guests, services and garage jobs, many cut off rudely.
 
 Memory, tasks and sockets must level off, and every race that was stored must verify.
 """
@@ -7,7 +7,9 @@ import asyncio
 import contextlib
 import io
 import random
+import secrets
 import socket
+import sys
 import threading
 from collections import Counter
 from collections.abc import Awaitable, Callable
@@ -22,21 +24,24 @@ from benchmarks.inputs import Inputs
 from hotlap.errors import HotlapError
 from hotlap.files.replay import load_replay
 from hotlap.wire.address import Address
-from hotlap.wire.api import MatchRequest, OpponentChoice
+from hotlap.wire.api import MatchRequest, OpponentChoice, SeatRequest, Ticket
 from hotlap.wire.client import Client
 from hotlap.wire.guest import stay
 from hotlap.wire.stream import Command, Frame, Input, RaceUpdate
 from hotlap_cli.terminal.output import print_table
 from hotlap_policies.drivers import load_driver
 from support.processes import running
+from support.server import bearer
 
 MINUTES, ROWS = 20, 10
+PUPILS = 12
 
 
 class Crowd:
-    def __init__(self, server: Address, client: Client) -> None:
+    def __init__(self, server: Address, client: Client, http: httpx.AsyncClient) -> None:
         self.server, self.client, self.rng = server, client, random.Random(0)
         self.visits: Counter[str] = Counter()
+        self.http, self.keys = http, [secrets.token_urlsafe() for _ in range(PUPILS)]
 
     async def again_and_again(self, visit: Callable[[], Awaitable[None]]) -> None:
         """Each visit is cut off at a random moment, unless it ends first."""
@@ -52,15 +57,42 @@ class Crowd:
             await asyncio.sleep(self.rng.uniform(0, 2))
 
     async def drive(self) -> None:
+        ticket = await self._create(self.rng.choice(self.keys))
+        await self._race(ticket)
+        await self.client.demo(ticket.race, ticket.token)
+
+    async def hold_a_party(self) -> None:
+        host = await self._create(secrets.token_urlsafe(), invite=True)
+        friend = await self.client.join(host.race, SeatRequest(driver="friend"))
+        tickets = [host, friend]
+        while True:
+            await asyncio.gather(*map(self._race, tickets))
+            tickets = [await self.client.rematch(one.race, one.token) for one in tickets]
+
+    async def use_the_garage(self) -> None:
+        """A clone is raced by whoever draws it, until its owner deletes it."""
+        caller = {"headers": bearer(self.rng.choice(self.keys)), "params": {"driver": "scripted"}}
+        for model in (await self.http.get("/api/garage", **caller)).json().get("models", []):
+            await self.http.get(f"/api/garage/models/{model['id']}/report", **caller)
+            await self.http.delete(f"/api/garage/models/{model['id']}", **caller)
+        if (await self.http.post("/api/garage/clones", json={}, **caller)).is_error:
+            raise HotlapError("too little driving, or a job already")
+        await asyncio.sleep(20)
+
+    async def _create(self, key: str, invite: bool = False) -> Ticket:
         names = [opponent.name for opponent in (await self.client.lobby()).opponents]
         wish = MatchRequest(
             track="oval",
             driver="scripted",
+            key=key,
+            invite=invite,
             opponents=[OpponentChoice(name=name) for name in self.rng.choices(names, k=2)],
             contact=self.rng.random() < 0.5,
             time_limit_s=self.rng.uniform(2, 15),
         )
-        ticket = await self.client.create(wish)
+        return await self.client.create(wish)
+
+    async def _race(self, ticket: Ticket) -> None:
         async with self.client.stream(ticket.race, ticket.token) as stream:
             for command in ("record", "ready"):
                 await stream.send(Command(type=command))
@@ -70,8 +102,7 @@ class Crowd:
                     state = message.cars[-1].state
                     await stream.send(Input(steer=4 * (state[4] - state[2]), throttle=0.6))
                 elif isinstance(message, RaceUpdate) and message.race.result:
-                    break
-        await self.client.demo(ticket.race, ticket.token)
+                    return
 
     async def watch(self) -> None:
         race = self.rng.choice([race.id for race in (await self.client.lobby()).races] or ["none"])
@@ -95,24 +126,30 @@ def flap(port: int, done: threading.Event) -> None:
             service.process.kill()
 
 
+def children_mb(server: psutil.Process) -> float:
+    """The services, the garage, and the process that simulates races again."""
+    return sum(child.memory_info().rss for child in server.children()) / 1e6
+
+
 async def soak(url: str, server: psutil.Process) -> None:
     address, rows = Address.parse(url), []
     async with Client(address) as client, httpx.AsyncClient(base_url=url, trust_env=False) as http:
-        crowd, began = Crowd(address, client), monotonic()
+        crowd, began = Crowd(address, client, http), monotonic()
         visits = [crowd.drive] * 3 + [crowd.watch, crowd.never_read, crowd.be_a_guest]
+        visits += [crowd.hold_a_party, crowd.use_the_garage]
         tasks = [asyncio.create_task(crowd.again_and_again(visit)) for visit in visits]
         for _ in range(ROWS):
             await asyncio.sleep(MINUTES * 60 / ROWS)
             families = text_string_to_metric_families((await http.get("/metrics")).text)
             gauges = {family.name: family.samples[0].value for family in families if family.samples}
-            now = (monotonic() - began) / 60, server.memory_info().rss / 1e6
+            now = (monotonic() - began) / 60, server.memory_info().rss / 1e6, children_mb(server)
             counts = gauges["hotlap_tasks"], len(server.net_connections()), gauges["hotlap_races"]
             rows.append([f"{figure:.0f}" for figure in (*now, *counts)])
         for task in tasks:
             if task.done():
                 task.result()
             task.cancel()
-        print_table("Soak", ["minute", "MB", "tasks", "sockets", "races"], rows)
+        print_table("Soak", ["minute", "MB", "children's MB", "tasks", "sockets", "races"], rows)
         print("Visits:", dict(sorted(crowd.visits.items())))
 
         verified, page = 0, {}
@@ -128,9 +165,17 @@ def run(inputs: Inputs) -> None:
     with socket.create_server(("127.0.0.1", 0)) as spare:
         port = spare.getsockname()[1]
     config, done = inputs.scratch / "hotlap.toml", threading.Event()
-    config.write_text(f'tracks = ["oval"]\nlaps = 1\n[services]\nflaps = "ws://127.0.0.1:{port}"')
     with contextlib.ExitStack() as stack:
-        server = stack.enter_context(running("serve", "td3", "--config", config, "--port", 0))
+        plain = stack.enter_context(
+            running("-m", "benchmarks.plain_service", program=[sys.executable])
+        )
+        services = (
+            f'flaps = "ws://127.0.0.1:{port}"\nplain = "{plain.url.replace("ws", "http")}/act"'
+        )
+        config.write_text(f'tracks = ["oval"]\nlaps = 2\n[services]\n{services}')
+        server = stack.enter_context(
+            running("serve", "td3", "planner", "--config", config, "--port", 0)
+        )
         flapping = threading.Thread(target=flap, args=(port, done))
         flapping.start()
         stack.callback(flapping.join)

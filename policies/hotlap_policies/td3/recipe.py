@@ -84,35 +84,36 @@ class RacingRecipe(Recipe):
 
     actor: Layers = (64, 64)
     critic: Layers = (64, 64)
-    final_rate_share: Share = 0.05
-    discount: BelowOne = 0.98
-    n_step: Annotated[int, Field(ge=1, le=100)] = 3
+    batch: Count = 128
+    learning_rate: Rate = 1.5e-3
+    final_rate_share: Share = 0.02
+    discount: BelowOne = 0.95
+    n_step: Annotated[int, Field(ge=1, le=100)] = 2
     tau: Rate = 0.02
     averaging: Count = 2000
     saturation_penalty: Amount = 3e-4
-    noise: Amount = 0.3
-    final_noise_share: Share = 0.4
+    noise: Amount = 0.45
+    final_noise_share: Share = 0.6
     warm_up: Annotated[int, Field(ge=1)] = 2500
-    buffer: Annotated[int, Field(ge=1, le=10**8)] = 500_000
     envs: Count = 512
-    updates: Count = 8
+    updates: Count = 14
     workers: Annotated[int, Field(ge=0, le=1)] = 1  # a process that steps `envs` during the updates
     evaluations: Count = 5
     eval_episodes: Annotated[int, Field(ge=1, le=10_000)] = 100
 
     hold_ticks: Annotated[int, Field(ge=1, le=60)] = 6  # that an action lasts, in whole turns
     episode_s: Annotated[float, Field(ge=1, le=3600)] = 15.0
-    generated_tracks: Annotated[int, Field(ge=1, le=5000)] = 200
-    hard_share: Share = 0.3  # of those, and of the held-out ones
-    retry_share: Share = 0.5  # of episodes, which start shortly before a recent crash
+    generated_tracks: Annotated[int, Field(ge=1, le=5000)] = 300
+    hard_share: Share = 0.4  # of those, and of the held-out ones
+    retry_share: Share = 0.3  # of episodes, which start shortly before a recent crash
     traffic_share: Share = 0.3  # of episodes, in a run with traffic
     # The least that the throttle asks for. An actor that could stop would, before a hard corner.
     crawl_mps: Amount = 3.0
-    crash_penalty: Amount = 4.0
+    crash_penalty: Amount = 3.0
     # More for a crash, at top speed. Without it, an actor that is too late to brake stops trying.
     impact_penalty: Amount = 6.0
-    wall_penalty: Amount = 6.0
+    wall_penalty: Amount = 3.0
     steering_penalty: Amount = 0.03
-    offset_penalty: Amount = 0.1
+    offset_penalty: Amount = 0.0
     contact_penalty: Amount = 0.1
     passing_bonus: Amount = 2.0  # for each car passed; without it, the actor learns to follow

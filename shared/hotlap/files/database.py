@@ -77,7 +77,10 @@ class Database:
         try:
             with self._mending, tempfile.TemporaryDirectory(dir=path.parent) as folder:
                 fresh = Path(folder, path.name)
-                with _connect(path) as old, _connect(fresh) as new:
+                with (
+                    contextlib.closing(sqlite3.connect(path, timeout=30)) as old,
+                    _connect(fresh) as new,
+                ):
                     version = min(readable_version(old), self._newest)
                     if path.stat().st_ino != inode:  # another thread or process has done it
                         return

@@ -146,7 +146,7 @@ REFUSALS = {
     "another decimal mark": EUROPEAN.replace("7,0000", "7.000", 1),
     "decimals or thousands": "x;y;width\n0;0;9\n1,200;0;9\n1,200;900;9\n0;900;9",
     "give the road's --width": csv_text(circle(100), "# x_m,y_m"),
-    "has the columns 'lat,lon'": csv_text(circle(100), "lat,lon"),
+    "has the columns 'east,north'": csv_text(circle(100), "east,north"),
     "needs both": csv_text(RING, "x,y,w_tr_right_m,w_tr_lfet_m"),
     "more than one column is x": csv_text(RING, "x,y,width,X"),
     "4 unnamed columns": csv_text(WALLS + 200, header=None),

@@ -39,9 +39,8 @@ def test_moved_unawares_it_hands_the_wheel_back_and_maps_again():
     planner, race, steps = watched("meadow", 5)
     while not planner.has_wheel:
         next(steps)
-    first = planner.route
-    race.world.simulator.cars["y"] += 1.5
-    race.world.simulator.cars["x"] += 1.5
+    first, cars = planner.route, race.world.simulator.cars
+    cars["x"], cars["y"] = cars["x"] - cars["hy"], cars["y"] + cars["hx"]
     had_wheel = [planner.has_wheel for _ in steps]
     assert not any(had_wheel[30:60]) and all(had_wheel[-300:])
     assert planner.route is not first and race.result().cars[0].crashes == 0
