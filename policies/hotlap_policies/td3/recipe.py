@@ -87,7 +87,7 @@ class RacingRecipe(Recipe):
     batch: Count = 128
     learning_rate: Rate = 1.5e-3
     final_rate_share: Share = 0.02
-    discount: BelowOne = 0.95
+    discount: BelowOne = 0.96
     n_step: Annotated[int, Field(ge=1, le=100)] = 2
     tau: Rate = 0.02
     averaging: Count = 2000
@@ -109,9 +109,9 @@ class RacingRecipe(Recipe):
     traffic_share: Share = 0.3  # of episodes, in a run with traffic
     # The least that the throttle asks for. An actor that could stop would, before a hard corner.
     crawl_mps: Amount = 3.0
-    crash_penalty: Amount = 3.0
+    crash_penalty: Amount = 4.0
     # More for a crash, at top speed. Without it, an actor that is too late to brake stops trying.
-    impact_penalty: Amount = 6.0
+    impact_penalty: Amount = 8.0
     wall_penalty: Amount = 3.0
     steering_penalty: Amount = 0.03
     offset_penalty: Amount = 0.0
