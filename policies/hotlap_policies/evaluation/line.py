@@ -40,7 +40,8 @@ class Line:
 
     track: Track
     offsets_m: Doubles  # to the right of the middle
-    speeds_mps: Doubles  # along the centre line
+    speeds_mps: Doubles  # in the direction of the road
+    times_s: Doubles  # to get through it, which on the inside of a bend is a shorter way
 
     @classmethod
     def of(cls, track: Track, paths: Sequence[Floats], step_s: float) -> Self:
@@ -48,7 +49,7 @@ class Line:
         count = max(round(track.length_m / STRETCH_M), 1)
         paths = [path for path in paths if len(path) > 1]
         if not paths:
-            return cls(track, *np.full((2, count), np.nan))
+            return cls(track, *np.full((3, count), np.nan))
         stations = (np.arange(count * SAMPLES) + 0.5) * track.length_m / (count * SAMPLES)
         centre, along = centre_at(track, stations)
         tree = KDTree(np.hstack([centre, HEADING_M * along]))
@@ -60,7 +61,10 @@ class Line:
         visits = np.bincount(stretch, minlength=count).astype(float)
         visits[visits == 0] = np.nan
         means = [np.bincount(stretch, x, count) / visits for x in (offsets, (steps * ahead).sum(1))]
-        return cls(track, means[0], np.maximum(means[1] / step_s, SLOWEST_MPS))
+        reached = (stations[nearest] + (aside * ahead).sum(1)) * count / track.length_m
+        parts = np.split(reached, np.cumsum([len(path) for path in paths[:-1]], dtype=int))
+        times_s = step_s * _steps_in_stretches(parts, count)
+        return cls(track, means[0], np.maximum(means[1] / step_s, SLOWEST_MPS), times_s)
 
     @classmethod
     def of_runs(cls, runs: Runs) -> Self:
@@ -98,6 +102,19 @@ class Line:
             line_m=np.abs(self.offsets_m - other.offsets_m)[both].mean(),
             share=both.mean(),
         )
+
+
+def _steps_in_stretches(paths: list[Doubles], count: int) -> Doubles:
+    """The mean, over each whole passage. A path gives its places in stretches from the start."""
+    total, passages = np.zeros((2, count))
+    for path in paths:
+        reached = np.maximum.accumulate(np.unwrap(path, period=count))
+        edges = np.arange(np.ceil(reached[0]), reached[-1], dtype=int)
+        if len(edges) > 1:
+            taken = np.diff(np.interp(edges, reached, np.arange(len(path))))
+            total += np.bincount(edges[:-1] % count, taken, count)
+            passages += np.bincount(edges[:-1] % count, minlength=count)
+    return np.asarray(total / np.where(passages, passages, np.nan))
 
 
 def centre_at(track: Track, stations_m: Doubles) -> tuple[Doubles, Doubles]:

@@ -41,7 +41,8 @@ def loss_picture(
             for crash in runs.crashes[:DRAWN_RUNS]:
                 plan.plot(*crash.at, **CRASH | own)
                 speeds.plot(crash.station_m, crash.speed_mps * KMH, **CRASH | own)
-            speeds.plot(line.stations_m, line.speeds_mps * KMH, color=colour, linewidth=1.2)
+            progress_mps = line.track.length_m / len(line.times_s) / line.times_s
+            speeds.plot(line.stations_m, progress_mps * KMH, color=colour, linewidth=1.2)
             lost = [np.nan if c.lost_s is None else c.lost_s for c in one.reports[track].corners]
             width = 0.8 / len(drivers)
             losses.bar(

@@ -55,11 +55,14 @@ class IdealLap:
 
     @property
     def speeds_mps(self) -> Doubles:
-        """Along the centre line, as those of a `Line` are."""
+        """Of its progress along the centre line."""
         return self.track.length_m / len(self.times_s) / self.times_s
 
     def corners(self, line: Line) -> list[Corner]:
-        times = self.times_s * self.speeds_mps / line.at(self.stations_m)[1]
+        times = np.interp(
+            self.stations_m, line.stations_m, line.times_s, period=self.track.length_m
+        )
+        times *= len(line.times_s) / len(times)
         ideal, taken = (np.bincount(self.corner_of, each) for each in (self.times_s, times))
         return [
             Corner(

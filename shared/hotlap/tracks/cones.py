@@ -62,6 +62,8 @@ def walls_of(source: str, tags: list[str], points: Doubles) -> tuple[Doubles, Do
     start, where = _start(tags, colours, points)
     notes = [f"took blue cones for the left wall and yellow for the right, and starts {where}"]
     notes += [f"left out {strays} blue or yellow cones that stand beside no road"] * bool(strays)
+    if others := [tag for tag in tags if not colour_of(tag)]:
+        notes.append(f"ignored {len(others)} rows with other tags, such as {others[0][:20]!r}")
     return _begun_at(walls[0], start), _begun_at(walls[1], start), notes
 
 

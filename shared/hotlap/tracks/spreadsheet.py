@@ -163,13 +163,13 @@ def _is_remark(cells: list[str]) -> bool:
     """Whether a row is a comment or gives the units."""
     if cells[0].startswith("#"):
         return len(cells) == 1 or not _FAILED_FORMULA.fullmatch(cells[0])
-    return bool(_units(cells))
+    return any(map(str.isalpha, _units(cells)))
 
 
 def _units(cells: list[str]) -> list[str]:
     """Empty unless each cell is a unit, as in `m`, `[m]` or `(m/s)`."""
     units = [cell.strip("#()[] ").lower() for cell in cells]
-    return units if all(map(_UNIT.fullmatch, units)) and any(map(str.isalpha, units)) else []
+    return units if all(map(_UNIT.fullmatch, filter(None, units))) else []
 
 
 def _number(cell: str) -> tuple[float, str | None] | None:

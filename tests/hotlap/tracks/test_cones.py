@@ -40,9 +40,11 @@ def test_neither_layout_nor_order_of_rows_changes_the_track(tmp_path, header, ro
 
 
 def test_it_is_scaled_to_the_car_and_a_stray_cone_is_left_out(tmp_path):
-    track = loaded(tmp_path, cones_text(load_track("oval")) + "\nblue,900,900", TrackOptions())
+    track = loaded(
+        tmp_path, cones_text(load_track("oval")) + "\nblue,900,900\nbleu,1,1", TrackOptions()
+    )
     assert np.median(track.widths) == pytest.approx(12, abs=0.3)
-    assert "left out 1" in " ".join(track.notes)
+    assert "left out 1" in track.notes[1] and "'bleu'" in track.notes[2]
 
 
 def test_what_is_not_a_loop_is_refused(tmp_path):

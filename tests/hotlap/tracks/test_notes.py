@@ -23,6 +23,7 @@ def written(folder, header, table=TABLE):
         ("# x_ref_m,y_ref_m,width_right_m,width_left_m", 1),
         ("x,y,w_right,w_left\nmeters,[m],(m),m", 1),
         ("m,m,m,m", 1),
+        ("x,y,w_right,w_left\n-,-,,-", 1),
         ("x,y,w_right,w_left\nmm,mm,mm,mm", 1000),
         ("x,y,w_right,w_left\nft,ft,ft,ft", 1 / 0.3048),
     ],
