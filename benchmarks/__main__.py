@@ -32,6 +32,7 @@ OTHERS = (
     "departures",
     "self_play",
     "planner",
+    "results",
     "sb3",
     "page",
     "window",

@@ -93,5 +93,5 @@ def league(
     if as_json:
         print(json.dumps({"standings": [standing.model_dump() for standing in table]}, indent=2))
     else:
-        print_table(f"Standings after {len(results)} heats", tables.COLUMNS, tables.rows(table))
+        print_table(f"Standings after heat {len(results)}", tables.COLUMNS, tables.rows(table))
     say(f"Standings, heats and replays are in {out}")

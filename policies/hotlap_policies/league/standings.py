@@ -102,4 +102,4 @@ def _places(scores: np.ndarray) -> np.ndarray:
 def _problem(cars: list[CarResult]) -> str | None:
     missed = [car.problem for car in cars if car.problem]
     slow = sum(car.status == "running" for car in cars)
-    return missed[0] if missed else f"out of time in {slow} heats" if slow else None
+    return missed[0] if missed else f"out of time in {slow} of its heats" if slow else None

@@ -77,7 +77,7 @@ def write_tables(
     ]
     parts = [
         html_page.paragraph(
-            f"{len(league.tracks)} tracks with {league.seeds} seeds each, {pace}, "
+            f"Tracks: {len(league.tracks)}. Seeds for each: {league.seeds}. Raced {pace}, "
             f"{'with' if league.contact else 'without'} contact. A score is the mean share of "
             "rivals beaten, and a heat that is not finished scores 0. "
             + f"Each crash adds {crash_penalty_s:g} s. "
