@@ -1,4 +1,4 @@
-"""Twenty minutes of parties, viewers, guests, services and garage jobs, many cut off rudely.
+"""Half an hour of parties, viewers, guests, services and garage jobs, many cut off rudely.
 
 Memory, tasks and sockets must level off, and every race that was stored must verify.
 """
@@ -33,7 +33,7 @@ from hotlap_policies.drivers import load_driver
 from support.processes import running
 from support.server import bearer
 
-MINUTES, ROWS = 20, 10
+MINUTES, ROWS = 30, 15
 PUPILS = 12
 
 
@@ -136,7 +136,7 @@ async def soak(url: str, server: psutil.Process) -> None:
     async with Client(address) as client, httpx.AsyncClient(base_url=url, trust_env=False) as http:
         crowd, began = Crowd(address, client, http), monotonic()
         visits = [crowd.drive] * 3 + [crowd.watch, crowd.never_read, crowd.be_a_guest]
-        visits += [crowd.hold_a_party, crowd.use_the_garage]
+        visits += [crowd.hold_a_party] * 4 + [crowd.use_the_garage]
         tasks = [asyncio.create_task(crowd.again_and_again(visit)) for visit in visits]
         for _ in range(ROWS):
             await asyncio.sleep(MINUTES * 60 / ROWS)

@@ -5,8 +5,9 @@ import sys
 
 # Young objects are collected a few thousand at a time, which takes a millisecond or two. A full
 # collection walks every race, for tens of milliseconds, so it waits for a moment with no race on.
-# It is forced only after some 1.2 million objects, or about 400 matches, without such a moment.
-THRESHOLDS = (3000, 1, 140)
+# It is forced only after some 360,000 objects, or about 120 matches, without such a moment.
+# Until then, the races that were forgotten keep their memory.
+THRESHOLDS = (3000, 1, 40)
 FULL_COLLECTION_DUE = 10
 
 

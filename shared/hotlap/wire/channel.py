@@ -29,6 +29,8 @@ READ_SHARE, MIN_READ_BYTES, MAX_READ_BYTES = 32, 512, 2**18
 # Pings, pongs and fragments of under so many bytes cost a parse each, and carry next to nothing.
 TINY_BYTES, TINY_FRAMES_PER_S, TINY_FRAMES = 128, 20, 100
 PIECE_BYTES = 2**16
+# Shared by all channels that have ended, since each may wait long for the garbage collector.
+_DISCARDED = memoryview(bytearray(PIECE_BYTES))
 
 Message: TypeAlias = bytes | str
 Buffer: TypeAlias = bytes | memoryview
@@ -255,7 +257,7 @@ class Channel(TimedStream):
         if not self._lost.is_set():
             # Closing with data unread would reset the connection, and might lose the peer our
             # reason. So what it still sends is thrown away, until it closes or its time is up.
-            self._buffer = memoryview(bytearray(PIECE_BYTES))
+            self._buffer = _DISCARDED
             transport.resume_reading()
             with contextlib.suppress(OSError):
                 transport.write_eof() if transport.can_write_eof() else transport.close()
