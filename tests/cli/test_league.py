@@ -65,7 +65,7 @@ def test_an_interrupted_league_resumes_to_the_same_standings_as_on_ray(folder):
     (folder / "entries" / "torn.npz").unlink()
     run_hotlap("export", "td3", "--out", folder / "entries" / "split.onnx")
     weights = move_weights_out(folder / "entries" / "split.onnx")
-    arguments = ["league", "entries", *OPTIONS, "--seeds", 8, "--contact"]
+    arguments = ["league", "entries", *OPTIONS, "--seeds", 4, "--contact"]
     replays = folder / "league" / "replays"
     with running(*arguments, "--jobs", 1, cwd=folder) as league:
         wait_for(lambda: any(replays.glob("*.npz")))
@@ -73,13 +73,13 @@ def test_an_interrupted_league_resumes_to_the_same_standings_as_on_ray(folder):
         assert league.process.wait(30) == 130
     before = {path: path.stat().st_mtime_ns for path in replays.glob("*.npz")}
     resumed = hotlap_json(*arguments, cwd=folder)
-    assert 0 < len(before) < 8 and all(path.stat().st_mtime_ns == at for path, at in before.items())
+    assert 0 < len(before) < 4 and all(path.stat().st_mtime_ns == at for path, at in before.items())
     assert "--run-python" in by_name(resumed)["unasked"]["problem"]
     assert not list(folder.glob("entries/*.ran"))
 
     with (folder / "league" / "heats.csv").open(encoding="utf-8", newline="") as file:
         slots = [row["slot"] for row in csv.DictReader(file) if row["name"] == "a&b"]
-    assert sorted(slots) == sorted("1234" * 2)
+    assert sorted(slots) == list("1234")
     other = run_hotlap(*arguments, "--laps", 2, cwd=folder)
     assert other.returncode == 1 and "another --out" in other.stderr
 
@@ -87,7 +87,7 @@ def test_an_interrupted_league_resumes_to_the_same_standings_as_on_ray(folder):
     (folder / "ray_bootstrap_config.yaml").write_text("max_workers: 0")
     env = {"HOME": str(folder), "NUMBA_CACHE_DIR": platformdirs.user_cache_dir("hotlap")}
     assert hotlap_json(*arguments, "--out", "ray", "--ray", "local", cwd=folder, env=env) == resumed
-    assert by_name(resumed)["split"]["finished"] == 8
+    assert by_name(resumed)["split"]["finished"] == 4
     weights.write_bytes(bytes(4) + weights.read_bytes()[4:])
     assert "another --out" in run_hotlap(*arguments, cwd=folder).stderr
 

@@ -51,11 +51,10 @@ class Job(Strict):
         env = fields.get("env", HOTLAP_ID)
         preset = Preset(RacingRecipe()) if is_hotlap(env) else PRESETS.get(env, Preset(BoxRecipe()))
         recipe = fields.get("recipe", preset.recipe).changed(changes)
-        clips_changed = any(name.endswith("clip") and "reward" in name for name in changes)
-        if clips_changed and recipe.final_reward_clip and not recipe.reward_clip:
-            raise HotlapError(
-                "final_reward_clip is where reward_clip moves to: set both, or both to none"
-            )
+        if recipe.final_reward_clip and not recipe.reward_clip:
+            if any(name.startswith("final") and name.endswith("clip") for name in changes):
+                raise HotlapError("final_reward_clip is where reward_clip moves to: set both")
+            recipe = recipe.changed({"final_reward_clip": "none"})  # the clip was turned off
         if fields.get("seconds") is None and fields.get("steps") is None:
             limit = {"steps": preset.steps} if preset.steps else {"seconds": DEFAULT_SECONDS}
             fields = {**fields, **limit}

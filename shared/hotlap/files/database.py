@@ -16,6 +16,7 @@ from hotlap.files.salvage import copy_rows, drop_orphans, readable_version
 Result = TypeVar("Result")
 
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+_mending = threading.Lock()
 _log = logging.getLogger(__name__)
 
 
@@ -36,7 +37,6 @@ class Database:
     def __init__(self, path: Path, scripts: Path) -> None:
         self.path, self._scripts = path, scripts
         self._newest = len(list(scripts.glob("[0-9]*.sql")))
-        self._mending = threading.Lock()
         self.run(lambda db: self._migrate(db, self._newest))
 
     @contextlib.contextmanager
@@ -75,7 +75,7 @@ class Database:
         """Copies what can be read into a new file, and keeps the damaged one beside it."""
         path = self.path
         try:
-            with self._mending, tempfile.TemporaryDirectory(dir=path.parent) as folder:
+            with _mending, tempfile.TemporaryDirectory(dir=path.parent) as folder:
                 fresh = Path(folder, path.name)
                 with (
                     contextlib.closing(sqlite3.connect(path, timeout=30)) as old,

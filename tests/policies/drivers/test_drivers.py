@@ -67,7 +67,9 @@ def test_a_driver_answers_alike_alone_in_company_and_as_a_service(spec, tmp_path
         assert actions_of(local, [3]).tobytes() == together[3].tobytes()
         assert actions_of(remote, range(5)).tobytes() == together.tobytes()
         assert (
-            remote.batch == local.batch == (spec not in ("keyboard", "code.py:act", "code.py:Act"))
+            remote.batch
+            == local.batch
+            == (spec not in ("keyboard", "planner", "code.py:act", "code.py:Act"))
         )
         assert (remote.name, remote.model_sha256) == (local.name, local.model_sha256)
 
