@@ -13,7 +13,7 @@ from hotlap_policies.network.model import Model
 from hotlap_policies.td3.critic_hints import HINT_SIGNS
 from hotlap_policies.td3.job import Job
 from hotlap_policies.td3.judge import Judge
-from hotlap_policies.td3.practice import Practice
+from hotlap_policies.td3.practice import Practice, View
 from hotlap_policies.td3.recipe import RacingRecipe
 from hotlap_policies.td3.task import Evaluation, Spec, StepResult, Work, idle
 from hotlap_policies.td3.traffic import SELF, TRAFFIC_SIGNS, traffic_size
@@ -44,10 +44,9 @@ class RacingTask:
     def step(self, outputs: Floats, meanwhile: Work = idle) -> StepResult:
         self.practice.begin("step", outputs)
         meanwhile()
-        result: StepResult
-        result, view = self.practice.finish()
-        self.states, self.observations = view
-        return result
+        stepped: tuple[StepResult, View] = self.practice.finish()
+        self.states, self.observations = stepped[1]
+        return stepped[0]
 
     def meet(self, rival: Model) -> None:
         if self._races_itself:

@@ -42,7 +42,7 @@ def boards_of(db: sqlite3.Connection, track: str, course: str, driver: str | Non
             ).fetchone()
             laps += [(ahead + 1, own)] * (ahead >= BOARD_PLACES)
         rows = [dict(zip(BestLap.model_fields, (at, *lap), strict=False)) for at, lap in laps]
-        boards.append(Board(track=track, laps=[BestLap(**row) for row in rows], **conditions))
+        boards.append(Board(track=track, laps=[*map(BestLap.model_validate, rows)], **conditions))
     return boards
 
 

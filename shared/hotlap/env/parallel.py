@@ -27,7 +27,7 @@ Flags: TypeAlias = dict[str, bool]
 class HotlapParallelEnv(Copyable, ParallelEnv):  # type: ignore[misc]
     """`car_0` starts in front. A crash ends that agent's episode, and its car leaves the track."""
 
-    metadata = {"name": "hotlap_v0", "render_modes": ["rgb_array"]}  # noqa: RUF012
+    metadata: dict[str, Any] = {"name": "hotlap_v0", "render_modes": ["rgb_array"]}  # noqa: RUF012
 
     def __init__(self, cars: int = 4, **keywords: Any) -> None:
         options = Options.of(keywords)
