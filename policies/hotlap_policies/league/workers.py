@@ -57,6 +57,8 @@ def _on_this_machine() -> Iterator[None]:
         os.environ.setdefault("NUMBA_CACHE_DIR", platformdirs.user_cache_dir("hotlap"))
         os.environ |= {"HOME": home, "USERPROFILE": home}
         os.environ |= {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0", "RAY_USAGE_STATS_ENABLED": "0"}
+        # At Ray's usual low priority, a busy machine makes an entry seem to hang.
+        os.environ["RAY_worker_niceness"] = "0"  # noqa: SIM112 - Ray spells it so
         try:
             yield
         finally:
