@@ -19,14 +19,12 @@ WITHOUT = {
     "nothing": {},
     "2-step returns": {"n_step": 1},
     "quick targets": {"tau": 0.005},
+    "both of those": {"n_step": 1, "tau": 0.005},
     "the short horizon": {"discount": 0.99},
-    "the averaged actor": {"averaging": 1},
     "the falling learning rate": {"final_rate_share": 1},
     "wide, falling noise": {"noise": 0.1, "final_noise_share": 1},
-    "the saturation penalty": {"saturation_penalty": 0},
     "retries before crashes": {"retry_share": 0},
     "hard tracks": {"hard_share": 0},
-    "the least throttle": {"crawl_mps": 0},
     "the impact penalty": {"impact_penalty": 0},
 }
 

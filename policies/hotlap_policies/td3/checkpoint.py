@@ -36,7 +36,7 @@ def _from_format_1(meta: dict[str, Any]) -> dict[str, Any]:
         case {"job": {"traffic": cars, "recipe": dict(recipe)} as job}:
             job = {**job, "traffic": [str(cars)] if cars else []}
             if racing := "hold_ticks" in recipe:
-                job["recipe"] = recipe | {"hard_share": 0, "crawl_mps": 0, "impact_penalty": 0}
+                job["recipe"] = recipe | {"hard_share": 0, "impact_penalty": 0}
             return meta | {"job": job, "scores_hold": not racing}
     return meta
 

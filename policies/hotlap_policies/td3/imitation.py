@@ -62,7 +62,8 @@ def _is_alike(ours: Model, theirs: Model) -> bool:
     """Whether the same weights would mean the same in both."""
 
     def form(model: Model) -> tuple[object, ...]:
-        network, codings = model.network, (*astuple(model.inputs), *astuple(model.actions))
+        network, actions = model.network, model.actions
+        codings = *astuple(model.inputs), actions.centre, actions.span, actions.direct
         shape = network.sizes, network.activation, network.output, model.mirror is None
         return *shape, model.steer_smoothing, [array.tolist() for array in codings]
 

@@ -90,8 +90,6 @@ class RacingRecipe(Recipe):
     discount: BelowOne = 0.96
     n_step: Annotated[int, Field(ge=1, le=100)] = 2
     tau: Rate = 0.02
-    averaging: Count = 2000
-    saturation_penalty: Amount = 3e-4
     noise: Amount = 0.45
     final_noise_share: Share = 0.6
     warm_up: Annotated[int, Field(ge=1)] = 2500
@@ -107,8 +105,7 @@ class RacingRecipe(Recipe):
     hard_share: Share = 0.4  # of those, and of the held-out ones
     retry_share: Share = 0.3  # of episodes, which start shortly before a recent crash
     traffic_share: Share = 0.3  # of episodes, in a run with traffic
-    # The least that the throttle asks for. An actor that could stop would, before a hard corner.
-    crawl_mps: Amount = 3.0
+    crawl_mps: Amount = 0.0  # the least that the throttle asks for, if an actor learns to stall
     crash_penalty: Amount = 4.0
     # More for a crash, at top speed. Without it, an actor that is too late to brake stops trying.
     impact_penalty: Amount = 8.0
