@@ -29,7 +29,7 @@ from hotlap_policies.td3.imitation import start_from
 
 TEST_DRIVES = 8
 # About a minute on an idle core. A limit in seconds would give a busy class worse drivers.
-COACHING_STEPS = 1_600_000
+COACHING_STEPS = 3_000_000
 COACHING = {"evaluations": 6, "eval_episodes": 40, "workers": 0}
 WATCHED_S = 75  # of a lap at each evaluation
 
