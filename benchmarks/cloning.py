@@ -43,7 +43,9 @@ def one_seed(seed: int, folder: Path) -> list[object]:
             for t in map(tracks.get, (*DEMO_TRACKS, UNSEEN_TRACK))
         ),
         # A pace that could not be judged does not count as met.
-        "met" if all(all(track["marks"].values()) for track in tracks.values()) else "MISSED",
+        "met"
+        if all(t["marks"]["passed"] and t["marks"]["keeps_pace"] for t in tracks.values())
+        else "MISSED",
     ]
 
 

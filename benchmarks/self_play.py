@@ -1,8 +1,10 @@
 """What `--traffic self` changes: one car among three of a rival, over three laps with contact.
 
-The rival is `--rival`, or else the shipped `td3`. The learner starts from the shipped `td3`.
+The rival is `--rival`, or else the shipped `td3`. The learner starts from the shipped `td3`, and
+its last actor races, whether or not the run would have kept it.
 """
 
+import contextlib
 import multiprocessing
 
 from benchmarks.inputs import Inputs
@@ -11,10 +13,13 @@ from hotlap.race.result import CarResult
 from hotlap.race.rollout import run_offline
 from hotlap.tracks.catalog import SHIPPED, load_track
 from hotlap_cli.terminal.output import print_table
-from hotlap_policies.drivers import load_driver
-from support.processes import hotlap_json
+from hotlap_policies.drivers import PRETRAINED, load_driver
+from hotlap_policies.network.model import Model, load_model
+from hotlap_policies.td3.imitation import start_from
+from hotlap_policies.td3.job import Job
+from hotlap_policies.td3.training import Trainer, make_task
 
-SECONDS, LAPS, SEEDS = 120, 3, 4
+STEPS, LAPS, SEEDS = 6_000_000, 3, 4
 
 
 def raced(driver: str, rival: str, place: int, track: str, seed: int) -> CarResult:
@@ -25,10 +30,21 @@ def raced(driver: str, rival: str, place: int, track: str, seed: int) -> CarResu
     return run_offline(plan, [drivers[name] for name in field]).result().cars[place]
 
 
+def self_played() -> Model:
+    job = Job.of(
+        {"steps": STEPS, "traffic": ("self",) * 3}, {"traffic_share": 0.7, "evaluations": 1}
+    )
+    with contextlib.closing(make_task(job)) as task:
+        trainer = Trainer(job, task)
+        start_from(trainer, load_model(PRETRAINED / "td3.npz"), "td3")
+        for _ in trainer.run():
+            pass
+        return trainer.model()
+
+
 def run(inputs: Inputs) -> None:
     learner, rival = inputs.scratch / "self.npz", str(inputs.rival or "td3")
-    options = "--init", "td3", *["--traffic", "self"] * 3, "--set", "traffic_share=0.7"
-    hotlap_json("train", "td3", "--out", learner, "--seconds", SECONDS, *options)
+    self_played().save(learner)
     starts = [(track, seed) for track in SHIPPED for seed in range(SEEDS)]
     rows = []
     with multiprocessing.get_context("spawn").Pool() as pool:
