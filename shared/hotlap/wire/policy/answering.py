@@ -46,6 +46,8 @@ class Answerer:
         except HotlapError as error:
             if error is not channel.error:
                 self._complain(channel, error)
+            # The channel keeps its error, whose traceback would keep the policy and its memory.
+            error.__traceback__ = None
         finally:
             if thread is not None:
                 thread.stop()
@@ -59,6 +61,7 @@ class Answerer:
             # Within the read itself, which spares the answer a pass of the event loop.
             channel.listen(functools.partial(self._answer_at_once, channel, policy))
             await channel.ended.wait()
+            channel.listen(lambda message: None)  # lets go of the policy
             return
         while True:
             request = Request.unpack(await channel.recv())
