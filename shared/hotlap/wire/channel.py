@@ -70,9 +70,14 @@ class Channel(TimedStream):
         self._buffer = memoryview(bytearray(size))
         self._look_reads = 2 * max(READ_SHARE, max_size >> 16)  # as its largest message would need
 
+    @property
+    def _may_send(self) -> bool:
+        """The peer's close frame may have come in the same read as the message being answered."""
+        return self.error is None and self._protocol.state is OPEN
+
     def send(self, message: Message) -> None:
         """Never waits. On a connection that has ended it does nothing: the reader is told why."""
-        if self.error is None:
+        if self._may_send:
             if isinstance(message, str):
                 self._protocol.send_text(message.encode())
             else:
@@ -92,7 +97,7 @@ class Channel(TimedStream):
         ]
         for piece in pieces:
             await self.writable.wait()
-            if self.error is not None:
+            if not self._may_send:
                 return
             send(piece, piece is pieces[-1])
             send = self._protocol.send_continuation
@@ -100,7 +105,7 @@ class Channel(TimedStream):
             await asyncio.sleep(0)
 
     def ping(self) -> None:
-        if self.error is None:
+        if self._may_send:
             self._protocol.send_ping(b"")
             self._write()
 
@@ -145,7 +150,7 @@ class Channel(TimedStream):
 
     def hang_up(self, refusal: HotlapError | None = None) -> None:
         """Like `close`, but it does not wait."""
-        if self.error is None and self._protocol.state is OPEN:
+        if self._may_send:
             reason = Refused.of(refusal).close_reason if refusal else ""
             text = reason.encode(errors="replace")[:120]  # a close frame holds no more
             code = CloseCode.POLICY_VIOLATION if reason else CloseCode.NORMAL_CLOSURE
