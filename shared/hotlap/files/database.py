@@ -16,7 +16,6 @@ from hotlap.files.salvage import copy_rows, drop_orphans, readable_version
 Result = TypeVar("Result")
 
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
-_mending = threading.Lock()
 _log = logging.getLogger(__name__)
 
 
@@ -26,6 +25,37 @@ class StorageError(HotlapError):
 
 class Mended(StorageError):
     """The file was damaged and has been replaced, so another try should succeed."""
+
+
+class _Gate:
+    """Keeps this process's connections off a file while it is replaced.
+
+    One that stayed open would take the new file's journal for its own.
+    """
+
+    def __init__(self) -> None:
+        self._entry, self._left, self._inside = threading.Lock(), threading.Condition(), 0
+
+    @contextlib.contextmanager
+    def shared(self) -> Iterator[None]:
+        with self._entry, self._left:
+            self._inside += 1
+        try:
+            yield
+        finally:
+            with self._left:
+                self._inside -= 1
+                self._left.notify()
+
+    @contextlib.contextmanager
+    def alone(self) -> Iterator[None]:
+        with self._entry:
+            with self._left:
+                self._left.wait_for(lambda: not self._inside, timeout=30)
+            yield
+
+
+_gate = _Gate()
 
 
 class Database:
@@ -43,7 +73,7 @@ class Database:
     def transaction(self) -> Iterator[sqlite3.Connection]:
         try:
             self.path.parent.mkdir(parents=True, exist_ok=True)
-            with _connect(self.path) as db:
+            with _gate.shared(), _connect(self.path) as db:
                 inode = self.path.stat().st_ino
                 db.execute("PRAGMA foreign_keys = ON")
                 yield db
@@ -75,7 +105,7 @@ class Database:
         """Copies what can be read into a new file, and keeps the damaged one beside it."""
         path = self.path
         try:
-            with _mending, tempfile.TemporaryDirectory(dir=path.parent) as folder:
+            with _gate.alone(), tempfile.TemporaryDirectory(dir=path.parent) as folder:
                 fresh = Path(folder, path.name)
                 with (
                     contextlib.closing(sqlite3.connect(path, timeout=30)) as old,
