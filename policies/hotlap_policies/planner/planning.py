@@ -17,7 +17,7 @@ from hotlap_policies.racing_line import LeastBending, curvatures, speed_profile
 
 # Each pass measures the room beside the last one's line. Wide spacings settle sooner.
 SPACINGS_M = (3.0, 6.0, 4.0, 3.0, 2.0)
-FINAL_SPACING_M = 2.0
+FINAL_SPACING_M = SPACINGS_M[-1]
 MARGIN_M = 0.3  # between the car and the walls
 GRIP_SHARE = 0.98
 INSIDE_SHARE = 0.6  # of its radius, the most that a pass moves a bend inwards
@@ -35,6 +35,7 @@ class Planning:
     def __init__(self, lap: Map, setting: Setting, caution: int = 0) -> None:
         """Each degree of `caution` adds a margin, and leaves more of the grip unused."""
         self.lap, self._setting = lap, setting
+        self._parameters = parameters_of(setting)
         self.line: Records | None = None
         self._margin_m = MARGIN_M * (1 + caution)
         self._grip_share = GRIP_SHARE - 0.03 * caution
@@ -113,9 +114,9 @@ class Planning:
 
     def _rehearse(self) -> None:
         """Drives the lap in thought. Where that touches a wall, it slows down and starts again."""
-        nodes, parameters = self._nodes, parameters_of(self._setting)
+        nodes = self._nodes
         clear, self._node, passed = follow(
-            self._car, parameters, nodes, self._node, _NO_ROWS, TICKS_A_STEP
+            self._car, self._parameters, nodes, self._node, _NO_ROWS, TICKS_A_STEP
         )
         self._passed, self._ticks = self._passed + passed, self._ticks + clear
         mapped_ticks = np.ptp(self.lap.scans["tick"])

@@ -112,7 +112,7 @@ async def _admit(listener: socket.socket, server: uvicorn.Server) -> None:
     """Accepts connections, and outlives any that fails.
 
     asyncio's own server does not. On Windows it closes its listener for good if a client hangs up
-    while it is accepted (CPython issue 93821). Out of files, it logs a thousand tracebacks.
+    while it is accepted. Out of files, it logs a thousand tracebacks.
     """
     loop, config = asyncio.get_running_loop(), server.config
     protocol: Callable[..., asyncio.Protocol] = config.http_protocol_class
